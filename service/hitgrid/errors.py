@@ -1,0 +1,49 @@
+"""What can go wrong. Each error knows its HTTP status, so both faces report it alike."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+
+class FieldError(NamedTuple):
+    """One fault in a request, at a path such as `upsert[3].shape.radius`."""
+
+    field: str
+    message: str
+
+
+class HitgridError(Exception):
+    """The base of every error that hitgrid raises on purpose. The world is left as it was."""
+
+    status: ClassVar[int] = 500
+
+    def __init__(self, detail: str, errors: Sequence[FieldError] = ()) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.errors = list(errors)
+
+
+class InvalidInputError(HitgridError, ValueError):
+    """The request cannot be carried out as written; `errors` names the fields."""
+
+    status = 422
+
+    @classmethod
+    def at(cls, field: str, message: str) -> "InvalidInputError":
+        """The error for a single field."""
+        return cls(f"{field}: {message}", [FieldError(field, message)])
+
+
+class LimitError(InvalidInputError):
+    """The request goes past one of the configured limits."""
+
+
+class NotFoundError(HitgridError, LookupError):
+    """There is no world or mesh of that name."""
+
+    status = 404
+
+
+class ConflictError(HitgridError):
+    """The request is sound, but not in the world's present state."""
+
+    status = 409

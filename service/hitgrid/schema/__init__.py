@@ -1,0 +1,1 @@
+"""The interface: requests, replies and operations, defined once for every face."""

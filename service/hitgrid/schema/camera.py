@@ -1,0 +1,103 @@
+"""Cameras, viewports and mouse positions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from hitgrid.schema.fields import Affine, Length, Matrix, Model, Number, Vector
+
+Angle = Annotated[float, Field(strict=True, ge=1e-9, lt=180)]
+_LENSES = ("fov_y", "fov_x", "ortho_height", "ortho_width")
+
+
+class LookAtCamera(Model):
+    """A camera by its position and target. Its aspect is the viewport's."""
+
+    position: Vector
+    target: Vector
+    up: Vector = (0.0, 1.0, 0.0)
+    fov_y: Angle | None = None
+    """The full vertical angle, in degrees."""
+    fov_x: Angle | None = None
+    """The full horizontal angle, in degrees."""
+    ortho_height: Length | None = None
+    """The full height of an orthographic view."""
+    ortho_width: Length | None = None
+    """The full width of an orthographic view."""
+    near: Number = 0.0
+    """May be negative when orthographic."""
+    far: Number | None = None
+    handedness: Literal["right", "left"] = "right"
+
+    @model_validator(mode="after")
+    def _one_lens(self) -> Self:
+        if (self.fov_y, self.fov_x, self.ortho_height, self.ortho_width).count(None) != 3:
+            raise ValueError(f"give exactly one of {', '.join(_LENSES)}")
+        if self.near < 0 and (self.fov_y or self.fov_x):
+            raise ValueError("near may be negative only when the camera is orthographic")
+        if self.far is not None and self.far <= self.near:
+            raise ValueError("far must be greater than near")
+        return self
+
+
+class MatrixCamera(Model):
+    """A camera by the matrices that an engine draws with."""
+
+    view: Affine
+    """World to camera."""
+    projection: Matrix
+    depth_range: tuple[Number, Number]
+    """NDC z at the near and at the far plane, such as `[-1, 1]`, `[0, 1]` or `[1, 0]`."""
+    ndc_y: Literal["up", "down"] = "up"
+
+    @model_validator(mode="after")
+    def _some_depth(self) -> Self:
+        if self.depth_range[0] == self.depth_range[1]:
+            raise ValueError("the two ends of depth_range must differ")
+        return self
+
+
+def _camera_form(camera: Any) -> str:
+    if isinstance(camera, dict):
+        return "matrices" if "view" in camera or "projection" in camera else "look-at"
+    return "matrices" if isinstance(camera, MatrixCamera) else "look-at"
+
+
+Camera = Annotated[
+    Annotated[LookAtCamera, Tag("look-at")] | Annotated[MatrixCamera, Tag("matrices")],
+    Discriminator(_camera_form),
+]
+
+
+class Viewport(Model):
+    """The part of the window that the camera draws to, in pixels from `origin`."""
+
+    width: Length
+    height: Length
+    x: Number = 0.0
+    y: Number = 0.0
+    origin: Literal["top-left", "bottom-left"] = "top-left"
+
+
+class Mouse(Model):
+    """A point in window pixels, from the viewport's `origin`."""
+
+    x: Number
+    y: Number
+
+
+class Rect(Model):
+    """A dragged rectangle in window pixels. A negative side runs back from the corner."""
+
+    x: Number
+    y: Number
+    width: Number
+    height: Number
+
+
+class Click(Model):
+    """All that decides a pick's ray."""
+
+    camera: Camera
+    viewport: Viewport
+    mouse: Mouse

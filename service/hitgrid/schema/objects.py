@@ -1,0 +1,160 @@
+"""Objects, and the update that creates, changes and removes them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from hitgrid.schema.columns import Ids, Matrices, Rotations, Scales, Vectors
+from hitgrid.schema.fields import (
+    ALL_LAYERS,
+    Affine,
+    Bits,
+    Count,
+    Flag,
+    Group,
+    Id,
+    Json,
+    Model,
+    Rotation,
+    Scale,
+    Vector,
+)
+from hitgrid.schema.shapes import Shape, Volume
+
+ABSENT: Any = None
+"""The default of a field that may be left out, but may not be null."""
+
+
+class Posed(Model):
+    """A pose: scale, then rotation, then position; or one matrix."""
+
+    position: Vector = (0.0, 0.0, 0.0)
+    rotation: Rotation = (0.0, 0.0, 0.0, 1.0)
+    """A quaternion `[x, y, z, w]` of any length but zero."""
+    scale: Scale = (1.0, 1.0, 1.0)
+    """For each axis; negative mirrors."""
+    matrix: Affine | None = None
+    """In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_pose(self) -> Self:
+        if self.matrix and (both := self.model_fields_set & {"position", "rotation", "scale"}):
+            raise ValueError(f"give either matrix or {' and '.join(sorted(both))}, not both")
+        return self
+
+
+class Traits(Posed):
+    """All that an object has beside its id and its shape."""
+
+    volume: Volume = "exact"
+    """What stands for the object in every test: its shape, or a bounding volume."""
+    pickable: Flag = True
+    """False: `pick` and `select` look through it."""
+    static: Flag = False
+    """Two static objects are never a pair."""
+    layer: Bits = 1
+    mask: Bits = ALL_LAYERS
+    """A pair counts when each one's `layer` meets the other's `mask`."""
+    group: Group | None = None
+    """Members of one group are never a pair."""
+    velocity: Vector = (0.0, 0.0, 0.0)
+    """A tick moves the object by `velocity * dt`."""
+    fast: Flag = False
+    """Swept from its position at the last tick, so that it cannot tunnel."""
+    data: Json = None
+    """Any JSON up to 4 KiB, which `pick` returns."""
+
+
+class Object(Traits):
+    """A whole object."""
+
+    id: Id
+    shape: Shape
+
+
+class Patch(Traits):
+    """Changes to one object. Fields that are left out stay as they are."""
+
+    id: Id
+    shape: Shape = ABSENT
+    teleport: Flag = False
+    """True: the move is not swept."""
+
+
+def _check_lengths(part: "Spawn | Move", *columns: str) -> None:
+    for name in columns:
+        column = getattr(part, name)
+        if column is not None and len(column) != len(part.ids):
+            raise ValueError(f"{name} has {len(column)} rows, but ids has {len(part.ids)}")
+
+
+SPAWN_COLUMNS = {
+    "positions": "position",
+    "rotations": "rotation",
+    "scales": "scale",
+    "velocities": "velocity",
+}
+
+
+class Spawn(Traits):
+    """Many objects of one shape. A column gives each its own value of a shared field."""
+
+    shape: Shape
+    ids: Ids
+    positions: Vectors | None = None
+    rotations: Rotations | None = None
+    scales: Scales | None = None
+    velocities: Vectors | None = None
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        _check_lengths(self, *SPAWN_COLUMNS)
+        for column, shared in SPAWN_COLUMNS.items():
+            if getattr(self, column) is None:
+                continue
+            if shared in self.model_fields_set:
+                raise ValueError(f"give either {shared} or {column}, not both")
+            if self.matrix and shared != "velocity":
+                raise ValueError(f"give either matrix or {column}, not both")
+        return self
+
+
+class Move(Model):
+    """New poses or velocities for objects that exist."""
+
+    ids: Ids
+    positions: Vectors | None = None
+    rotations: Rotations | None = None
+    velocities: Vectors | None = None
+    matrices: Matrices | None = None
+    """In place of `positions` and `rotations`."""
+    teleport: Flag = False
+    """True: the move is not swept."""
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        _check_lengths(self, "positions", "rotations", "velocities", "matrices")
+        if self.matrices is not None and not (self.positions is None and self.rotations is None):
+            raise ValueError("give either matrices or positions and rotations, not both")
+        return self
+
+
+class Guarded(Model):
+    """A write that is safe to send again."""
+
+    if_version: Count | None = None
+    """Refuse with 409 unless the world is at this version."""
+    request_id: Annotated[str, Field(strict=True, min_length=1, max_length=256)] | None = None
+    """A repeat of a recent one is not applied again, and gets the first reply."""
+
+
+class Update(Guarded):
+    """Changes to a world, applied in the order of these fields, all or nothing."""
+
+    remove: Ids | None = None
+    upsert: Annotated[list[Object], Field(fail_fast=True)] | None = None
+    spawn: Annotated[list[Spawn], Field(fail_fast=True)] | None = None
+    patch: Annotated[list[Patch], Field(fail_fast=True)] | None = None
+    move: Move | None = None
+    missing: Literal["error", "skip"] = "error"
+    """What to do when `patch` or `move` names an id that the world does not hold."""

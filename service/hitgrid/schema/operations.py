@@ -1,0 +1,144 @@
+"""Every operation on a world, declared once. Routes and library methods follow from these."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
+
+from hitgrid.schema import replies, requests
+from hitgrid.schema.fields import Model
+from hitgrid.schema.objects import Update
+
+Reply = TypeVar("Reply")
+
+
+class Effect(Enum):
+    """What an operation does to a world, which also decides who may call it."""
+
+    QUERY = auto()
+    """Answers a question about a place."""
+    LIST = auto()
+    """Lists or downloads what the world holds."""
+    WRITE = auto()
+    """Changes a world that exists."""
+    CREATE = auto()
+    """Changes a world, and makes it first if need be."""
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Generic[Reply]):
+    """One thing that can be asked of a world."""
+
+    name: str
+    """The library's method."""
+    method: str
+    path: str
+    """Below `/v1/worlds/{world}`. A `{field}` in it is that field of the request."""
+    effect: Effect
+    request: type[Model]
+    reply: type[Reply]
+    summary: str
+    example: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def writes(self) -> bool:
+        """Whether it raises the world's version."""
+        return self.effect in (Effect.WRITE, Effect.CREATE)
+
+
+_BALL = {"type": "sphere", "radius": 1.5}
+_VIEW = {
+    "camera": {"position": [0, 0, 0], "target": [0, 0, 10], "fov_y": 60},
+    "viewport": {"width": 800, "height": 600},
+}
+
+CONFIGURE = Operation(
+    "configure",
+    "PUT",
+    "",
+    Effect.CREATE,
+    requests.Settings,
+    replies.WorldInfo,
+    "Change the settings that are named",
+    {"margin": 0.1},
+)
+INFO = Operation(
+    "info",
+    "GET",
+    "",
+    Effect.LIST,
+    requests.Nothing,
+    replies.WorldInfo,
+    "Read the counters and settings",
+)
+UPDATE = Operation(
+    "update",
+    "POST",
+    "/update",
+    Effect.CREATE,
+    Update,
+    replies.Updated,
+    "Create, change and remove objects, all or nothing",
+    {"upsert": [{"id": "dolphin", "shape": _BALL, "position": [0, 0, 10]}]},
+)
+OBJECTS = Operation(
+    "objects",
+    "GET",
+    "/objects",
+    Effect.LIST,
+    requests.ObjectsQuery,
+    replies.ObjectPage,
+    "List objects in id order",
+)
+TICK = Operation(
+    "tick",
+    "POST",
+    "/tick",
+    Effect.WRITE,
+    requests.Tick,
+    replies.Ticked,
+    "Apply an update, move by velocity, and find the colliding pairs",
+    {"dt": 0.05},
+)
+COLLISIONS = Operation(
+    "collisions",
+    "GET",
+    "/collisions",
+    Effect.LIST,
+    requests.CollisionsQuery,
+    replies.Collisions,
+    "Find the colliding pairs without ticking",
+)
+PICK = Operation(
+    "pick",
+    "POST",
+    "/pick",
+    Effect.QUERY,
+    requests.Pick,
+    replies.Picked,
+    "Find the nearest pickable object under the mouse",
+    _VIEW | {"mouse": {"x": 400, "y": 300}},
+)
+RAYCAST = Operation(
+    "raycast",
+    "POST",
+    "/raycast",
+    Effect.QUERY,
+    requests.Raycast,
+    replies.RayHits,
+    "Find the nearest hit of each ray",
+    {"origins": [[0, 0, 0]], "directions": [[0, 0, 1]]},
+)
+NEAREST = Operation(
+    "nearest",
+    "POST",
+    "/nearest",
+    Effect.QUERY,
+    requests.Nearest,
+    replies.Neighbours,
+    "Find the objects nearest to a point",
+    {"point": [0, 0, 0], "k": 3},
+)
+
+OPERATIONS: dict[str, Operation[Any]] = {
+    declared.name: declared for declared in list(vars().values()) if isinstance(declared, Operation)
+}

@@ -1,0 +1,199 @@
+"""What each operation answers. Columns are numpy arrays.
+
+An id column holds `int64`, or Python objects in a world that has ever held a string id. Where
+JSON has null, an array has -1 (ids and indices; None among objects), infinity (distances) or NaN.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from hitgrid.schema.columns import INDEX, NUMBER, Array, Column
+from hitgrid.schema.fields import ID_SCHEMA
+from hitgrid.schema.objects import Object
+
+Point = tuple[float, float, float]
+IdColumn = Annotated[Array, Column(ID_SCHEMA)]
+PairColumn = Annotated[Array, Column(ID_SCHEMA, 2)]
+NumberColumn = Annotated[Array, Column(NUMBER)]
+PointColumn = Annotated[Array, Column(NUMBER, 3)]
+
+OPTIONAL = {"optional": True}
+"""Marks a field that a body leaves out, rather than sends as null, when it is None."""
+
+
+@dataclass(slots=True)
+class WorldInfo:
+    """A world's counters and settings."""
+
+    name: str
+    objects: int
+    tick: int
+    version: int
+    epoch: str
+    domain_size: float | None
+    picking_enabled: bool
+    margin: float
+    history: int
+    persist: bool
+
+
+@dataclass(slots=True)
+class WorldList:
+    """Every world, by name."""
+
+    worlds: list[WorldInfo]
+
+
+@dataclass(slots=True)
+class Updated:
+    """The world after an update."""
+
+    version: int
+    objects: int
+
+
+@dataclass(slots=True)
+class ObjectPage:
+    """Objects in id order, each fit to be upserted again."""
+
+    objects: list[Object]
+    next: int | str | None
+
+
+@dataclass(slots=True, eq=False)
+class Contacts:
+    """A row for each pair. Moving its second object by depth * normal leaves it just touching."""
+
+    points: PointColumn
+    normals: PointColumn
+    depths: NumberColumn
+    times: Annotated[Array, Column(NUMBER, nullable=True)]
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Ticked:
+    """The pairs that collide, and how they differ from the last tick's."""
+
+    tick: int
+    version: int
+    pairs: PairColumn | None = field(default=None, metadata=OPTIONAL)
+    began: PairColumn
+    ended: PairColumn
+    contacts: Contacts | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(slots=True, eq=False)
+class Collisions:
+    """The pairs that collide at the present poses."""
+
+    version: int
+    pairs: PairColumn
+    contacts: Contacts | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(slots=True)
+class Hit:
+    """Where a pick's ray meets an object. In a miss, every field is null."""
+
+    id: int | str | None
+    point: Point | None
+    normal: Point | None
+    distance: float | None
+    triangle: int | None
+    data: Any
+
+
+@dataclass(slots=True)
+class Picked(Hit):
+    """The nearest hit, and those behind it if more were asked for."""
+
+    version: int
+    hits: list[Hit] | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(slots=True, eq=False)
+class RayHits:
+    """A row for each ray."""
+
+    ids: Annotated[Array, Column(ID_SCHEMA, nullable=True)]
+    distances: Annotated[Array, Column(NUMBER, nullable=True)]
+    points: Annotated[Array, Column(NUMBER, 3, nullable=True)]
+    normals: Annotated[Array, Column(NUMBER, 3, nullable=True)]
+    triangles: Annotated[Array, Column(INDEX, nullable=True)]
+
+
+@dataclass(slots=True)
+class Neighbour:
+    """An object, and its point that is nearest to the one asked about."""
+
+    id: int | str
+    distance: float
+    point: Point
+
+
+@dataclass(slots=True)
+class Neighbours:
+    """Nearest first."""
+
+    hits: list[Neighbour]
+
+
+@dataclass(slots=True, eq=False)
+class Selected:
+    """The objects in the rectangle, in id order."""
+
+    ids: IdColumn
+
+
+@dataclass(slots=True, eq=False)
+class Overlaps:
+    """The objects touched, in id order. In each contact, the query's shape is the first."""
+
+    ids: IdColumn
+    contacts: Contacts | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(slots=True)
+class Swept:
+    """The first hit, with the normal facing against the motion. In a miss, every field is null."""
+
+    id: int | str | None
+    time: float | None
+    point: Point | None
+    normal: Point | None
+    depth: float | None
+
+
+@dataclass(slots=True)
+class MeshInfo:
+    """A mesh in figures."""
+
+    name: str
+    vertices: int
+    triangles: int
+    bounds: tuple[Point, Point]
+    area: float
+    closed: bool
+
+
+@dataclass(slots=True)
+class MeshList:
+    """A world's meshes, by name."""
+
+    meshes: list[MeshInfo]
+
+
+@dataclass(slots=True, eq=False)
+class MeshGeometry:
+    """A mesh as it was put, fit to be put again."""
+
+    vertices: PointColumn
+    triangles: Annotated[Array, Column(INDEX, 3)]
+
+
+@dataclass(slots=True, eq=False)
+class Imported:
+    """The objects that a file brought, in file order."""
+
+    ids: IdColumn
+    version: int

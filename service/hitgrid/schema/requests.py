@@ -1,0 +1,210 @@
+"""What each operation is asked. `Update` stands with the objects that it carries."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from hitgrid.schema.camera import Camera, Click, Rect, Viewport
+from hitgrid.schema.columns import Directions, Distances, Ids, Triangles, Vectors
+from hitgrid.schema.fields import (
+    Affine,
+    Bits,
+    Count,
+    Distance,
+    Flag,
+    Id,
+    Json,
+    Length,
+    Model,
+    Name,
+    PositiveCount,
+    Vector,
+)
+from hitgrid.schema.objects import Guarded, Posed, Update
+from hitgrid.schema.shapes import Shape
+
+Reach = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0)]
+
+
+class Nothing(Model):
+    """A request with no fields."""
+
+
+class Settings(Model):
+    """A world's settings. Those that are left out stay as they are."""
+
+    domain_size: Length | None = None
+    """The side of a domain; null chooses it from the objects. It changes speed, never answers."""
+    picking_enabled: Flag = True
+    """False makes every pick a miss."""
+    margin: Distance = 0.0
+    """Objects collide when their distance is at most this."""
+    history: Count = 0
+    """How many ticks back `at_tick` can reach."""
+    persist: Flag = True
+    """Whether a server stores the world."""
+
+
+class Tick(Guarded):
+    """One step: apply the update, move by velocity, find the pairs."""
+
+    update: Update | None = None
+    dt: Distance = 0.0
+    """Seconds to move objects by their velocity."""
+    contacts: Flag = False
+    report: Literal["all", "changes"] = "all"
+    """`changes` leaves `pairs` out."""
+
+
+class ObjectsQuery(Model):
+    """A page of objects in id order, or the ones named."""
+
+    limit: Annotated[PositiveCount, Field(le=100_000)] = 1000
+    after: Id | None = None
+    """The `next` of the page before."""
+    id: Ids | None = None
+    """Only these objects; unknown ones are left out."""
+
+
+class CollisionsQuery(Model):
+    """The pairs at the present poses."""
+
+    contacts: Flag = False
+    margin: Distance | None = None
+    """In place of the world's."""
+    id: Ids | None = None
+    """Only pairs with one of these objects."""
+    static: Flag = False
+    """Pairs of two static objects too."""
+    between: tuple[Bits, Bits] | None = None
+    """Only pairs where one's `layer` meets the first mask, and the other's the second."""
+
+
+class Filtered(Model):
+    """A query that can pass over some objects."""
+
+    mask: Bits | None = None
+    """Only objects whose `layer` meets this."""
+    exclude: Ids | None = None
+
+
+class RayOptions(Filtered):
+    """How rays meet objects."""
+
+    inside: Literal["skip", "exit"] = "skip"
+    """A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out."""
+    backfaces: Flag = True
+    """False: a triangle is hit only from the side that its winding faces."""
+    at_tick: Count | None = None
+    """Answer as the world stood after this tick."""
+
+
+class Pick(RayOptions, Click):
+    """The nearest pickable object under the mouse."""
+
+    radius: Annotated[float, Field(strict=True, ge=0, le=32)] = 0.0
+    """With nothing under the mouse, look this many pixels around it."""
+    max_hits: Annotated[PositiveCount, Field(le=10_000)] = 1
+    """Above 1, the reply lists `hits`."""
+    notify: Flag = False
+    """Make a hit a `pick` event."""
+    tag: Json = None
+    """Any JSON up to 4 KiB, which the event carries."""
+
+
+def _as_column(value: Any) -> Any:
+    return [value] if isinstance(value, int | float | np.number) else value
+
+
+class Raycast(RayOptions):
+    """The nearest hit of each ray."""
+
+    origins: Vectors
+    directions: Directions
+    """Of any length but zero."""
+    max_distance: (
+        Annotated[Distances, BeforeValidator(_as_column, json_schema_input_type=Reach | Distances)]
+        | None
+    ) = None
+    """One for all rays, or one for each."""
+    pickable_only: Flag = False
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        rays = len(self.origins)
+        if len(self.directions) != rays:
+            raise ValueError(f"directions has {len(self.directions)} rows, but origins has {rays}")
+        if self.max_distance is not None and len(self.max_distance) not in (1, rays):
+            rows = len(self.max_distance)
+            raise ValueError(f"max_distance has {rows} rows, but origins has {rays}")
+        return self
+
+
+class Nearest(Filtered):
+    """The objects whose surface or inside is nearest to a point."""
+
+    point: Vector
+    k: Annotated[PositiveCount, Field(le=100_000)] = 1
+    max_distance: Reach | None = None
+
+
+class Select(Filtered):
+    """The pickable objects in a dragged rectangle."""
+
+    camera: Camera
+    viewport: Viewport
+    rect: Rect
+    mode: Literal["touching", "enclosed"] = "touching"
+
+
+class Probe(Filtered, Posed):
+    """A query by a posed shape that is not part of the world."""
+
+    shape: Shape
+
+
+class Overlap(Probe):
+    """The objects that a shape touches."""
+
+    margin: Distance = 0.0
+    contacts: Flag = False
+
+
+class Sweep(Probe):
+    """The first object that a shape meets as it moves in a straight line."""
+
+    translation: Vector
+
+
+class MeshName(Model):
+    """One of a world's meshes."""
+
+    name: Name
+
+
+class PutMesh(MeshName):
+    """A mesh, as arrays or as the bytes of a glTF, GLB, OBJ, STL or PLY file."""
+
+    vertices: Vectors | None = None
+    triangles: Triangles | None = None
+    file: Annotated[bytes, Field(strict=True)] | None = None
+
+    @model_validator(mode="after")
+    def _arrays_or_file(self) -> Self:
+        arrays = (self.vertices is not None) + (self.triangles is not None)
+        if arrays != (2 if self.file is None else 0):
+            raise ValueError("give either vertices and triangles, or a file")
+        return self
+
+
+class Import(Model):
+    """A glTF, GLB, OBJ, STL or PLY file, each placed part of which becomes an object."""
+
+    file: Annotated[bytes, Field(strict=True)]
+    prefix: Annotated[str, Field(strict=True, max_length=128)] = ""
+    """Starts each id. Importing under it again replaces what the last import brought."""
+    static: Flag = False
+    layer: Bits = 1
+    matrix: Affine | None = None
+    """Places the whole file."""

@@ -1,0 +1,66 @@
+"""The shapes that an object can have, in its own coordinates."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from hitgrid.schema.columns import Array, Vectors
+from hitgrid.schema.fields import Distance, Flag, Length, Model, Name
+
+
+class Sphere(Model):
+    """A ball about the origin."""
+
+    type: Literal["sphere"] = "sphere"
+    radius: Length
+
+
+class Box(Model):
+    """A box about the origin."""
+
+    type: Literal["box"] = "box"
+    half_extents: tuple[Length, Length, Length]
+
+
+class Capsule(Model):
+    """A cylinder with round ends, along Y."""
+
+    type: Literal["capsule"] = "capsule"
+    radius: Length
+    half_height: Distance
+    """Half of the straight part."""
+
+
+class Cylinder(Model):
+    """A cylinder with flat ends, along Y."""
+
+    type: Literal["cylinder"] = "cylinder"
+    radius: Length
+    half_height: Length
+
+
+class Hull(Model):
+    """The convex hull of some points. It may be flat."""
+
+    type: Literal["hull"] = "hull"
+    points: Vectors
+
+    @field_validator("points")
+    @classmethod
+    def _some_points(cls, points: Array) -> Array:
+        if not len(points):
+            raise ValueError("a hull needs at least one point")
+        return points
+
+
+class Mesh(Model):
+    """A triangle mesh that the world holds by name."""
+
+    type: Literal["mesh"] = "mesh"
+    mesh: Name
+    solid: Flag = True
+    """Whether a closed mesh is filled. An open one is always a surface."""
+
+
+Shape = Annotated[Sphere | Box | Capsule | Cylinder | Hull | Mesh, Field(discriminator="type")]
+Volume = Literal["exact", "sphere", "aabb", "obb", "hull"]
