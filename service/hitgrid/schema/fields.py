@@ -80,6 +80,12 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+class UrlId(str):
+    """An id from a URL's query, where digits name the integer id if the world has it."""
+
+    __slots__ = ()
+
+
 def check_id(value: Any) -> int | str:
     """The id as a plain `int` or `str`."""
     if type(value) is not int:

@@ -1,0 +1,64 @@
+"""Picking's third step, into world space, and the three in a row. The fourth is a raycast."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hitgrid.camera.frame import Frame, look_at_frame, view_frame
+from hitgrid.camera.lens import ViewRay, look_at_ray, projected_ray
+from hitgrid.camera.vectors import Vector, add, combine, divide
+from hitgrid.camera.window import in_viewport, to_projection_plane
+from hitgrid.errors import InvalidInputError
+from hitgrid.limits import MAX_LENGTH
+from hitgrid.schema.camera import Camera, Click, LookAtCamera, Mouse, Viewport
+
+_FARTHEST_START = 4 * MAX_LENGTH  # leaves room for a camera that stands at the limit
+
+
+class PickRay(NamedTuple):
+    """A pick's ray, in world coordinates."""
+
+    origin: Vector
+    """On the near plane."""
+    direction: Vector
+    """Of unit length."""
+    max_distance: float | None
+    """From the origin to the far plane, or None if there is none."""
+    offset: float
+    """From the camera to the origin. Added to a raycast's distance, it gives a pick's."""
+
+
+def pick_ray(
+    camera: Camera | Mapping[str, Any],
+    viewport: Viewport | Mapping[str, Any],
+    mouse: Mouse | Mapping[str, Any],
+) -> PickRay | None:
+    """The ray that `pick` casts, or None when the mouse is outside the viewport."""
+    click = Click.parse({"camera": camera, "viewport": viewport, "mouse": mouse})
+    x, y = click.mouse.x, click.mouse.y
+    if not in_viewport(click.viewport, x, y):
+        return None
+    return ray_through(click.camera, click.viewport, x, y)
+
+
+def ray_through(camera: Camera, viewport: Viewport, x: float, y: float) -> PickRay:
+    """The ray through a window point, which may lie outside the viewport."""
+    x, y = to_projection_plane(viewport, x, y)
+    if isinstance(camera, LookAtCamera):
+        aspect = viewport.width / viewport.height
+        return to_world(look_at_frame(camera), look_at_ray(camera, aspect, x, y))
+    return to_world(view_frame(camera), projected_ray(camera, x, y))
+
+
+def to_world(frame: Frame, ray: ViewRay) -> PickRay:
+    """Only the point takes the translation, so the direction is exact far from the origin."""
+    axes, position = frame
+    start, direction, offset, depth = ray
+    origin = add(position, combine(axes, start))
+    if not math.hypot(*origin) <= _FARTHEST_START:
+        raise InvalidInputError.at("camera", "its ray starts past the limit of ±1e12")
+    direction = combine(axes, direction)
+    length = math.hypot(*direction)
+    depth *= length
+    max_distance = depth if depth < math.inf else None
+    return PickRay(origin, divide(direction, length), max_distance, offset * length)
