@@ -4,7 +4,7 @@ Whatever arrives leaves as a writable C-ordered array of one type, since any oth
 make a kernel compile again in the middle of a request.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated, Any
@@ -42,7 +42,10 @@ class Column:
         row = self.item
         if self.width:
             row = {"type": "array", "items": row, "minItems": self.width, "maxItems": self.width}
-        return {"type": "array", "items": {"anyOf": [row, {"type": "null"}]} if self.nullable else row}
+        return {
+            "type": "array",
+            "items": {"anyOf": [row, {"type": "null"}]} if self.nullable else row,
+        }
 
 
 def unpack(packed: Any, width: int | None) -> Array:
@@ -62,7 +65,7 @@ def _is_number(kind: type) -> bool:
     return kind is not bool and issubclass(kind, int | float | np.integer | np.floating)
 
 
-def _from_rows(rows: list[Any] | tuple[Any, ...] | range, width: int | None) -> Array:
+def _from_rows(rows: Sequence[Any], width: int | None) -> Array:
     """Checks types first: numpy would quietly read `true` and `"1"` as numbers."""
     flat: Any = rows
     if width:
@@ -93,7 +96,9 @@ def _as_array(value: Any, width: int | None) -> Array:
     if array.shape == (0,):
         return np.empty((0, *row_shape))
     if array.ndim == 0 or array.shape[1:] != row_shape:
-        raise ValueError(f"must have the shape (n,{f' {width}' if width else ''}), not {array.shape}")
+        raise ValueError(
+            f"must have the shape (n,{f' {width}' if width else ''}), not {array.shape}"
+        )
     if array.dtype.kind not in "iuf":
         raise ValueError(f"must hold numbers, not {array.dtype}")
     return array
@@ -104,7 +109,7 @@ def _normalised(array: Array, dtype: type) -> Array:
     return array if array.flags.writeable and array.flags.aligned else array.copy()
 
 
-def _refuse(faulty: Array, reason: str) -> None:
+def _refuse(faulty: Array | np.bool_, reason: str) -> None:
     if faulty.any():
         raise ValueError(f"row {np.argwhere(faulty)[0, 0]}: {reason}")
 

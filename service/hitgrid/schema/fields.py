@@ -97,7 +97,8 @@ def check_id(value: Any) -> int | str:
             raise ValueError("an id must be valid Unicode, with no lone surrogate")
         return value
     raise ValueError(
-        f"an id is an integer from 0 to 2^53 - 1, or a string of 1 to {MAX_ID_CHARACTERS} characters"
+        "an id is an integer from 0 to 2^53 - 1, "
+        f"or a string of 1 to {MAX_ID_CHARACTERS} characters"
     )
 
 
@@ -165,6 +166,15 @@ def _check_affine(matrix: tuple[float, ...]) -> tuple[float, ...]:
     if fault := affine_fault(np.array(matrix)):
         raise ValueError(fault[1])
     return matrix
+
+
+def at_most(limit: int) -> Any:
+    """Narrows a count. After a validator, pydantic leaves the schema's `maximum` as it was."""
+
+    def describe(schema: dict[str, Any]) -> None:
+        schema["maximum"] = schema.pop("le", limit)
+
+    return Field(le=limit, json_schema_extra=describe)
 
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_LENGTH, le=MAX_LENGTH)]

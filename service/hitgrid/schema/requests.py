@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from hitgrid.schema.camera import Camera, Click, Rect, Viewport
 from hitgrid.schema.columns import Directions, Distances, Ids, Triangles, Vectors
@@ -20,6 +20,7 @@ from hitgrid.schema.fields import (
     Name,
     PositiveCount,
     Vector,
+    at_most,
 )
 from hitgrid.schema.objects import Guarded, Posed, Update
 from hitgrid.schema.shapes import Shape
@@ -60,7 +61,7 @@ class Tick(Guarded):
 class ObjectsQuery(Model):
     """A page of objects in id order, or the ones named."""
 
-    limit: Annotated[PositiveCount, Field(le=100_000)] = 1000
+    limit: Annotated[PositiveCount, at_most(100_000)] = 1000
     after: Id | None = None
     """The `next` of the page before."""
     id: Ids | None = None
@@ -105,7 +106,7 @@ class Pick(RayOptions, Click):
 
     radius: Annotated[float, Field(strict=True, ge=0, le=32)] = 0.0
     """With nothing under the mouse, look this many pixels around it."""
-    max_hits: Annotated[PositiveCount, Field(le=10_000)] = 1
+    max_hits: Annotated[PositiveCount, at_most(10_000)] = 1
     """Above 1, the reply lists `hits`."""
     notify: Flag = False
     """Make a hit a `pick` event."""
@@ -117,16 +118,21 @@ def _as_column(value: Any) -> Any:
     return [value] if isinstance(value, int | float | np.number) else value
 
 
+_REACH = {"type": "number", "minimum": 0}
+Reaches = Annotated[
+    Distances,
+    BeforeValidator(_as_column),
+    WithJsonSchema({"anyOf": [_REACH, {"type": "array", "items": _REACH}]}),
+]
+
+
 class Raycast(RayOptions):
     """The nearest hit of each ray."""
 
     origins: Vectors
     directions: Directions
     """Of any length but zero."""
-    max_distance: (
-        Annotated[Distances, BeforeValidator(_as_column, json_schema_input_type=Reach | Distances)]
-        | None
-    ) = None
+    max_distance: Reaches | None = None
     """One for all rays, or one for each."""
     pickable_only: Flag = False
 
@@ -145,7 +151,7 @@ class Nearest(Filtered):
     """The objects whose surface or inside is nearest to a point."""
 
     point: Vector
-    k: Annotated[PositiveCount, Field(le=100_000)] = 1
+    k: Annotated[PositiveCount, at_most(100_000)] = 1
     max_distance: Reach | None = None
 
 

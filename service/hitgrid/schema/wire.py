@@ -1,0 +1,198 @@
+"""Requests and replies as bytes. All of it follows from their declarations."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+from functools import cache
+from types import NoneType
+from typing import Any, NamedTuple, get_args, get_type_hints
+
+import msgspec
+import numpy as np
+import orjson
+
+from hitgrid.errors import InvalidInputError
+from hitgrid.schema.columns import PACKED_TYPES, Array, Column
+from hitgrid.schema.fields import Model
+from hitgrid.schema.operations import Operation
+from hitgrid.schema.query import read_query
+from hitgrid.schema.replies import OPTIONAL
+
+FILE = "file"
+"""A request's field of this name is the raw body; its other fields are then in the query."""
+
+_AS_THEY_ARE = frozenset({NoneType, bool, int, float, str, bytes, tuple, dict})
+
+
+class Format(StrEnum):
+    """A way to write a body, by its media type."""
+
+    JSON = "application/json"
+    MSGPACK = "application/msgpack"
+
+
+class Payload(NamedTuple):
+    """A request as it arrived: plain data, which can be handed to another process."""
+
+    body: bytes = b""
+    query: bytes = b""
+    path: Mapping[str, str] | None = None
+    """The request's fields that stand in the operation's path."""
+    body_format: Format = Format.JSON
+    reply_format: Format = Format.JSON
+
+
+def takes_query(operation: Operation[Any]) -> bool:
+    """Whether the operation's fields stand in the query rather than in the body."""
+    file = operation.request.model_fields.get(FILE)
+    return operation.method in ("GET", "DELETE") or (file is not None and file.is_required())
+
+
+def read_request(operation: Operation[Any], payload: Payload) -> Model:
+    """The validated request in a payload."""
+    fields = _body_fields(operation, payload)
+    if payload.query:
+        found = read_query(operation.request, payload.query)
+        if found and not takes_query(operation):
+            name = next(iter(found))[:64]
+            raise InvalidInputError.at(name, "this route takes its fields in the body, not the URL")
+        fields = _joined(fields, found)
+    if payload.path:
+        fields = _joined(fields, payload.path)
+    return operation.request.parse(fields)
+
+
+def _joined(fields: dict[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
+    if twice := fields.keys() & more.keys():
+        raise InvalidInputError.at(min(twice), "may be given only once")
+    return {**fields, **more}
+
+
+def _body_fields(operation: Operation[Any], payload: Payload) -> dict[str, Any]:
+    if not _takes_file(operation.request):
+        return decode(payload.body, payload.body_format)
+    if not takes_query(operation):
+        # Files are known by content, and a glTF file is JSON too; but it has none of our fields.
+        try:
+            fields = decode(payload.body, payload.body_format)
+        except InvalidInputError:
+            return {FILE: payload.body}
+        if not fields or fields.keys() & operation.request.model_fields.keys():
+            return fields
+    return {FILE: payload.body}
+
+
+@cache
+def _takes_file(request: type[Model]) -> bool:
+    return FILE in request.model_fields
+
+
+def decode(body: bytes, body_format: Format) -> dict[str, Any]:
+    """The fields of a body, unvalidated. An empty body has none."""
+    if not body or (body_format is Format.JSON and body.isspace()):
+        return {}
+    try:
+        fields = _from_json(body) if body_format is Format.JSON else _from_msgpack(body)
+    except RecursionError:
+        raise InvalidInputError.at("body", "is nested too deeply") from None
+    if not isinstance(fields, dict):
+        raise InvalidInputError.at("body", "must be an object of named fields")
+    return fields
+
+
+def _from_json(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        pass
+    # The standard parser also takes a BOM and UTF-16, which PowerShell sends. It lets NaN and
+    # lone surrogates through as well, so that validation can name the field that holds them.
+    try:
+        return json.loads(body)
+    except UnicodeDecodeError as error:
+        message = (
+            f"is not UTF-8 or UTF-16 text, at byte {error.start}; "
+            f"MessagePack needs Content-Type: {Format.MSGPACK}"
+        )
+    except ValueError as error:
+        message = f"is not valid JSON: {error}"
+    raise InvalidInputError.at("body", message)
+
+
+def _from_msgpack(body: bytes) -> Any:
+    try:
+        return msgspec.msgpack.decode(body)
+    except (msgspec.DecodeError, ValueError, TypeError, OverflowError) as error:
+        raise InvalidInputError.at("body", f"is not valid MessagePack: {error}") from None
+
+
+def encode(message: Any, body_format: Format) -> bytes:
+    """A reply, or a request with the fields that were set, as a body."""
+    if body_format is Format.JSON:
+        return orjson.dumps(_document(message, _listed), option=orjson.OPT_SERIALIZE_NUMPY)
+    return msgspec.msgpack.encode(_document(message, _packed), enc_hook=_builtin)
+
+
+def _document(value: Any, write: Callable[[Array, bool], Any], *, nullable: bool = False) -> Any:
+    """`value` as dicts and lists, with each column as `write` gives it."""
+    if isinstance(value, np.ndarray):
+        return value.tolist() if value.dtype.hasobject else write(value, nullable)
+    if isinstance(value, list):
+        return [item if type(item) in _AS_THEY_ARE else _document(item, write) for item in value]
+    if isinstance(value, Model):
+        # A shape's `type` has a default, yet nothing else tells the shapes apart.
+        sent = value.model_fields_set | {"type"}
+        return {name: _document(item, write) for name, item in vars(value).items() if name in sent}
+    kind: type = type(value)
+    if not dataclasses.is_dataclass(kind):
+        return value
+    document = {}
+    for name, is_optional, has_nulls in _layout(kind):
+        item = getattr(value, name)
+        if type(item) not in _AS_THEY_ARE:
+            document[name] = _document(item, write, nullable=has_nulls)
+        elif item is not None or not is_optional:
+            document[name] = item
+    return document
+
+
+@cache
+def _layout(reply: type) -> list[tuple[str, bool, bool]]:
+    """Each field's name, whether it is left out when None, and whether its rows may be null."""
+    hints = get_type_hints(reply, include_extras=True)
+    return [
+        (field.name, field.metadata == OPTIONAL, _has_nulls(hints[field.name]))
+        for field in dataclasses.fields(reply)
+    ]
+
+
+def _has_nulls(hint: Any) -> bool:
+    return hint.nullable if isinstance(hint, Column) else any(map(_has_nulls, get_args(hint)))
+
+
+def _listed(column: Array, nullable: bool) -> Any:
+    if nullable:
+        missing = ~np.isfinite(column) if column.dtype.kind == "f" else column < 0
+        if missing.any():
+            rows = column.tolist()
+            for row in np.flatnonzero(missing.reshape(len(column), -1).any(axis=1)).tolist():
+                rows[row] = None
+            return rows
+    return np.ascontiguousarray(column)
+
+
+def _packed(column: Array, _nullable: bool) -> Any:
+    dtype = column.dtype.str
+    if dtype not in PACKED_TYPES:
+        dtype = "<f8" if column.dtype.kind == "f" else "<i8"
+    return {"dtype": dtype, "data": np.ascontiguousarray(column, dtype).ravel().view("u1").data}
+
+
+def _builtin(value: Any) -> Any:
+    """What msgspec does not write by itself: numpy's scalars, and subclasses of `str`."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str):
+        return str(value)
+    raise TypeError(f"a {type(value).__name__} cannot be written as MessagePack")
