@@ -1,0 +1,1 @@
+"""HTTP in and out. Worlds are reached only through a `Host`."""

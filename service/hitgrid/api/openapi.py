@@ -1,0 +1,154 @@
+"""The OpenAPI schema of the worlds' routes, from the table of operations."""
+
+from http import HTTPStatus
+from typing import Any
+
+from pydantic import TypeAdapter
+from starlette.routing import compile_path
+
+from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
+from hitgrid.api.worlds import DELETE_WORLD, WORLDS
+from hitgrid.schema.fields import NAME_PATTERN
+from hitgrid.schema.operations import OPERATIONS, Effect, Operation
+from hitgrid.schema.query import parameters
+from hitgrid.schema.replies import WorldList
+from hitgrid.schema.wire import FILE, Format, takes_query
+
+Schema = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{model}"
+_TAGS = {
+    Effect.CREATE: "Changes",
+    Effect.WRITE: "Changes",
+    Effect.QUERY: "Queries",
+    Effect.LIST: "Contents",
+}
+_WORLD = {
+    "name": "world",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string", "pattern": NAME_PATTERN},
+    "example": "aquarium",
+}
+
+
+def add_worlds(document: Schema) -> Schema:
+    """Complete FastAPI's document with the routes that it does not serve itself."""
+    schemas = _schemas()
+    paths = document["paths"]
+    paths[WORLDS]["get"]["responses"] = {"200": _reply(WorldList)}
+    for operation in OPERATIONS.values():
+        route = paths.setdefault(f"{WORLDS}/{{world}}{operation.path}", {})
+        route[operation.method.lower()] = _describe(operation, schemas)
+    paths[f"{WORLDS}/{{world}}"]["delete"] = {
+        "operationId": DELETE_WORLD,
+        "summary": "Remove the world",
+        "tags": [_TAGS[Effect.WRITE]],
+        "parameters": [_WORLD],
+        "responses": {"204": {"description": "The world is gone."}} | problems(404, 422),
+    }
+    document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
+    return document
+
+
+def problems(*statuses: int) -> dict[int | str, Schema]:
+    """The responses that report these errors."""
+    content = {PROBLEM_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
+    return {
+        str(status): {"description": HTTPStatus(status).phrase, "content": content}
+        for status in statuses
+    }
+
+
+def _schemas() -> dict[str, Schema]:
+    models: list[type] = [WorldList]
+    for operation in OPERATIONS.values():
+        models.append(operation.reply)
+        if not takes_query(operation):
+            models.append(operation.request)
+    _, found = TypeAdapter.json_schemas(
+        [(model, "validation", TypeAdapter(model)) for model in dict.fromkeys(models)],
+        ref_template=_REFERENCE,
+    )
+    schemas: dict[str, Schema] = found["$defs"]
+    for schema in schemas.values():
+        properties = schema.get("properties", {})
+        if "const" in properties.get("type", {}):  # a shape's, which only Python may leave out
+            schema["required"] = ["type", *schema["required"]]
+        for member in properties.values():
+            if member.get("default", ...) is None:  # says nothing, and is not always allowed
+                del member["default"]
+    return schemas | {"Problem": PROBLEM_SCHEMA}
+
+
+def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
+    in_path = list(compile_path(operation.path)[2])
+    fields = operation.request.model_fields
+    in_query = [name for name in fields if name not in (*in_path, FILE) and takes_query(operation)]
+    errors = (404, 409, 422) if operation.writes else (404, 422)
+    described: Schema = {
+        "operationId": operation.name,
+        "summary": operation.summary,
+        "description": operation.request.__doc__ if fields else operation.reply.__doc__,
+        "tags": [_TAGS[operation.effect]],
+        "parameters": [
+            _WORLD,
+            *(_parameter(operation, name, "path") for name in in_path),
+            *(_parameter(operation, name, "query") for name in in_query),
+        ],
+        "responses": {"200": _reply(operation.reply)} | problems(*errors),
+    }
+    if content := _body(operation, schemas, {*in_path, FILE}):
+        needed = (field.is_required() for name, field in fields.items() if name not in in_path)
+        described["requestBody"] = {"required": FILE in fields or any(needed), "content": content}
+    return described
+
+
+def _parameter(operation: Operation[Any], name: str, place: str) -> Schema:
+    parameter = parameters(operation.request)[name]
+    described = {
+        "name": name,
+        "in": place,
+        "required": operation.request.model_fields[name].is_required(),
+        "description": parameter.schema.get("description", ""),
+        "schema": parameter.schema,
+    }
+    if parameter.takes_commas:
+        described["explode"] = False
+    if name in operation.example:
+        described["example"] = operation.example[name]
+    return described
+
+
+def _body(operation: Operation[Any], schemas: dict[str, Schema], elsewhere: set[str]) -> Schema:
+    content: Schema = {}
+    request = operation.request
+    if not takes_query(operation):
+        schema = _reference(request)
+        if elsewhere & request.model_fields.keys():
+            whole = schemas[request.__name__]
+            schema = whole | {
+                "properties": _without(whole["properties"], elsewhere),
+                "required": [name for name in whole.get("required", ()) if name not in elsewhere],
+            }
+        content[Format.JSON] = {"schema": schema, "example": _without(operation.example, elsewhere)}
+        content[Format.MSGPACK] = {"schema": schema}
+    if FILE in request.model_fields:
+        file: Schema = {"schema": {"type": "string", "format": "binary"}}
+        if example := operation.example.get(FILE):
+            file["example"] = example.decode()
+        content["application/octet-stream"] = file
+    return content
+
+
+def _reply(reply: type) -> Schema:
+    content = {kind: {"schema": _reference(reply)} for kind in Format}
+    return {"description": reply.__doc__, "content": content}
+
+
+def _reference(model: type) -> Schema:
+    return {"$ref": _REFERENCE.format(model=model.__name__)}
+
+
+def _without(members: Schema, names: set[str]) -> Schema:
+    return {name: member for name, member in members.items() if name not in names}

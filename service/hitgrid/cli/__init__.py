@@ -1,0 +1,37 @@
+"""The `hitgrid` command. Each subcommand loads what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from hitgrid.cli.serve import serve
+from hitgrid.errors import HitgridError
+from hitgrid.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"hitgrid {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Exact picking and collision for 3D worlds."""
+
+
+def main() -> None:
+    """Run the command line. An error that the user can mend is one line, with no traceback."""
+    try:
+        app(prog_name="hitgrid")
+    except HitgridError as error:
+        sys.exit(f"hitgrid: {error.detail}")

@@ -1,0 +1,1 @@
+"""Named worlds, behind an interface of names and bytes."""
