@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint format
+
+run: $(VENV)/.has-service
+	$(BIN)/hitgrid serve $(ARGS)
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(VENV)/.has-lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(BIN)/pip:
+	$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('hitgrid needs Python 3.11 or later: try make PYTHON=python3.11')"
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-service: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing hitgrid into $(VENV) ..."
+	$(INSTALL) -e .
+	@touch $@
+
+# One of the extras in pyproject.toml.
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e ".[$*]"
+	@touch $@

@@ -1,0 +1,104 @@
+"""Real servers, each a process of its own on a free loopback port."""
+
+import os
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic, sleep
+
+import httpx
+import pytest
+
+SERVICE = Path(__file__).parents[1] / "service"
+START_SECONDS = 600  # a first start compiles, perhaps on a busy machine
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    log: Path
+
+    def wait_for(self, pattern):
+        """The first match in what the server prints."""
+        deadline = monotonic() + START_SECONDS
+        while True:
+            has_ended = self.process.poll() is not None
+            if found := re.search(pattern, self.log.read_text()):
+                return found
+            if has_ended or monotonic() > deadline:
+                pytest.fail(f"the server never printed {pattern!r}:\n{self.log.read_text()}")
+            sleep(0.02)
+
+    @property
+    def url(self):
+        return self.wait_for(r"Listening on (\S+)\n")[1]
+
+
+@pytest.fixture(scope="session")
+def serve(tmp_path_factory):
+    """A context manager that starts a server with these flags and variables. It does not wait."""
+
+    @contextmanager
+    def running(*flags, **variables):
+        log = tmp_path_factory.mktemp("server") / "log"
+        environment = os.environ | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"} | variables
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "hitgrid", "serve", *flags],
+                env=environment,
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            yield Server(process, log)
+        finally:
+            process.kill()
+            process.wait()
+
+    return running
+
+
+@pytest.fixture(scope="session")
+def server(serve):
+    """A ready server that all tests share."""
+    with serve() as shared:
+        shared.wait_for("Ready")
+        yield shared
+    assert "Traceback" not in shared.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    """A client of the shared server."""
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+        yield client
+
+
+class Room:
+    """A world's routes, below a name that no other test has."""
+
+    def __init__(self, http):
+        self.http = http
+        self.name = uuid.uuid4().hex
+        self.path = f"/v1/worlds/{self.name}"
+
+    def send(self, method, route="", **options):
+        return self.http.request(method, self.path + route, **options)
+
+    def call(self, method, route="", body=None):
+        """The JSON reply to a request that must succeed."""
+        reply = self.send(method, route, json=body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+
+@pytest.fixture
+def room(http):
+    """A world of the shared server, not yet created."""
+    room = Room(http)
+    yield room
+    room.send("DELETE")
