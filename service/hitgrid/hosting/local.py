@@ -8,14 +8,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from hitgrid.world import World, warm_up
-
 from hitgrid.errors import NotFoundError
 from hitgrid.limits import Limits
 from hitgrid.schema.operations import INFO, OPERATIONS, PICK, Effect, Operation
 from hitgrid.schema.replies import WorldList
 from hitgrid.schema.requests import Nothing, Pick
 from hitgrid.schema.wire import Format, Payload, encode, read_request
+from hitgrid.world import World, warm_up
 
 _WORKERS = 32  # one a busy world, so that a few long ticks do not hold up the rest
 _SMALL_BODY = 4096

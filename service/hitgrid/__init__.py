@@ -1,0 +1,58 @@
+"""Exact picking and collision for 3D worlds. What this module exports is the whole public surface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hitgrid.camera import PickRay, pick_ray
+from hitgrid.errors import (
+    ConflictError,
+    HitgridError,
+    InvalidInputError,
+    LimitError,
+    NotFoundError,
+)
+from hitgrid.limits import Limits
+from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
+from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
+from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Sphere
+from hitgrid.version import VERSION
+
+if TYPE_CHECKING:
+    from hitgrid.world import World
+
+__version__ = VERSION
+__all__ = [
+    "Box",
+    "Capsule",
+    "ConflictError",
+    "Cylinder",
+    "HitgridError",
+    "Hull",
+    "InvalidInputError",
+    "LimitError",
+    "Limits",
+    "LookAtCamera",
+    "MatrixCamera",
+    "Mesh",
+    "Mouse",
+    "Move",
+    "NotFoundError",
+    "Object",
+    "Patch",
+    "PickRay",
+    "Spawn",
+    "Sphere",
+    "Update",
+    "Viewport",
+    "World",
+    "pick_ray",
+]
+
+# Loaded on first use, so that a program which needs no kernels does not wait for Numba.
+_LAZY = {"World": "hitgrid.world"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'hitgrid' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

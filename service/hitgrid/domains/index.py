@@ -1,0 +1,199 @@
+"""Keeps grids over a world's objects up to date, at a cost that follows what moved.
+
+Grids never change. An object that leaves its box is entered in a new, small segment of grids,
+and its old entry goes stale. Small segments are merged into larger ones as they add up, so
+there are only ever a few. Static objects have segments of their own.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Protocol
+
+import numpy as np
+
+from hitgrid.domains.cells import Box
+from hitgrid.domains.filters import Filters
+from hitgrid.domains.grid import Grid
+from hitgrid.domains.joins import owners_in
+from hitgrid.domains.padding import MOVED, REPLACED, rebox
+from hitgrid.domains.sizing import build_grids, domain_size, slice_slender
+from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.vectors import Array
+from hitgrid.jit import in_chunks, kernel
+
+_HOMELESS = 0
+_SEGMENT_RATIO = 6  # a segment is at least this many times the size of the next
+_SMALLEST_SEGMENT = 64
+_PADDING_SHARE = 0.15  # of a domain, at most
+
+
+class Objects(Protocol):
+    """The columns that the index reads."""
+
+    bodies: Bodies
+    filters: Filters
+
+
+@dataclass
+class _Segment:
+    serial: int
+    slots: Array
+    grids: list[Grid]
+
+
+@dataclass
+class _Shelf:
+    """The segments of the static objects, or of the others, largest first."""
+
+    segments: list[_Segment] = field(default_factory=list)
+    size: float | None = None
+    sized_for: tuple[float, ...] = ()  # how the largest segment looked when `size` was chosen
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [grid for segment in self.segments for grid in segment.grids]
+
+
+@kernel
+def _raise_states(states: Array, slots: Array, state: int) -> None:
+    for slot in slots:
+        states[slot] |= state
+
+
+def resized(column: Array, rows: int) -> Array:
+    """A longer column. Memory is taken only for the pages that are written."""
+    longer = np.zeros((rows, *column.shape[1:]), column.dtype)
+    if column.dtype == object or column.any():
+        longer[: len(column)] = column
+    return longer
+
+
+class Index:
+    """The grids of one world."""
+
+    def __init__(self, objects: Objects, fixed_size: float | None, margin: float) -> None:
+        self.objects, self.fixed_size, self.margin = objects, fixed_size, margin
+        self.grids: list[Grid] = []
+        """Largest first. The list is replaced, never changed, so history can hold on to it."""
+        self.moving, self.static = _Shelf(), _Shelf()
+        self.homes = np.zeros(0, np.int64)
+        """The serial of the segment that holds each slot. Its entries elsewhere are stale."""
+        self.fresh = np.zeros(0, np.bool_)
+        """Slots whose boxes have changed since candidate pairs were last found."""
+        self.is_settled = True
+        self._states = np.zeros(0, np.uint8)
+        self._sliced = np.zeros(0, np.bool_)
+        self._boxes = np.zeros((0, 2, 3))
+        self._serials = count(_HOMELESS + 1)
+        self.note(np.flatnonzero(objects.filters.alive), replaced=True)
+
+    @property
+    def size(self) -> float:
+        """The side of the finest regular domains."""
+        return min(filter(None, (self.moving.size, self.static.size)), default=1.0)
+
+    def note(self, slots: Array, *, replaced: bool) -> None:
+        """Learn that objects have moved, or else come, gone, or changed whom they pair with."""
+        rows = len(self.objects.filters.alive)
+        if rows > len(self.homes):
+            self.homes, self.fresh = resized(self.homes, rows), resized(self.fresh, rows)
+            self._states, self._sliced = resized(self._states, rows), resized(self._sliced, rows)
+            self._boxes = resized(self._boxes, rows)
+        _raise_states(self._states, slots, REPLACED if replaced else MOVED)
+        self.is_settled &= not len(slots)
+
+    def settle(self) -> None:
+        """Bring the grids up to date."""
+        if self.is_settled:
+            return
+        slots = np.flatnonzero(self._states.view(np.bool_))
+        columns = (
+            self._states,
+            self._sliced,
+            self._boxes,
+            self.margin / 2,
+            _PADDING_SHARE * self.size,
+        )
+
+        def strays_in(start: int, stop: int) -> Array:
+            part = slots[start:stop]
+            return part[: rebox(self.objects.bodies, part, *columns)]
+
+        strays = np.concatenate(in_chunks(strays_in, len(slots), 16384))
+        if len(strays):
+            self._rehome(strays)
+        self.is_settled = True
+
+    def _rehome(self, strays: Array) -> None:
+        filters = self.objects.filters
+        self.homes[strays], self.fresh[strays] = _HOMELESS, True
+        alive, static = filters.alive[strays], filters.static[strays]
+        for shelf, belongs in ((self.moving, alive & ~static), (self.static, alive & static)):
+            self._shelve(shelf, strays[belongs], sweep_up=not alive.all())
+        self.grids = sorted(self.moving.grids + self.static.grids, key=len, reverse=True)
+
+    def _shelve(self, shelf: _Shelf, slots: Array, *, sweep_up: bool) -> None:
+        segments = shelf.segments
+        merge_all = sweep_up and self._is_mostly_stale(shelf)
+        if not len(slots) and not merge_all:
+            return
+        parts, total = [slots], len(slots)
+        while segments and (
+            merge_all or len(segments[-1].slots) < max(_SEGMENT_RATIO * total, _SMALLEST_SEGMENT)
+        ):
+            last = segments.pop()
+            parts.append(last.slots[self.homes[last.slots] == last.serial])
+            total += len(parts[-1])
+        if total:
+            merged = slots if total == len(slots) else np.sort(np.concatenate(parts))
+            segments.append(self._build(shelf, merged))
+
+    def _is_mostly_stale(self, shelf: _Shelf) -> bool:
+        filters = self.objects.filters
+        live = np.count_nonzero(filters.alive & (filters.static == (shelf is self.static)))
+        return sum(len(segment.slots) for segment in shelf.segments) > 2 * live
+
+    def _build(self, shelf: _Shelf, slots: Array) -> _Segment:
+        is_whole = not shelf.segments
+        grids = self._grids(slots, shelf.size) if shelf.size else []
+        if is_whole and not _alike(_looks(grids), shelf.sized_for):
+            shelf.size = self.fixed_size or domain_size(self.objects.bodies, slots, self.margin)
+            grids = self._grids(slots, shelf.size)
+            shelf.sized_for = _looks(grids)
+        self.homes[slots] = serial = next(self._serials)
+        for grid in grids:
+            grid.serial = serial
+        return _Segment(serial, slots, grids)
+
+    def _grids(self, slots: Array, size: float) -> list[Grid]:
+        return build_grids(*self.boxes_of(slots, size), size, self.objects.filters)
+
+    def boxes_of(self, slots: Array, size: float) -> tuple[Array, Array]:
+        """Boxes that hold these objects until they next become fresh, and whose each is."""
+        boxes = self._boxes.take(slots, axis=0)
+        boxes, owners, sliced = slice_slender(
+            self.objects.bodies, boxes, slots, size, self.margin / 2
+        )
+        self._sliced[sliced] = True
+        return boxes, owners.astype(np.int32)
+
+    def around(self, box: Box) -> Array:
+        """The slots that may reach into a box. Some are stale, and some stand twice."""
+        self.settle()
+        found = [owners_in(box, grid.cells) for grid in self.grids]
+        return np.concatenate(found) if found else np.empty(0, np.int32)
+
+
+def _looks(grids: list[Grid]) -> tuple[float, ...]:
+    """A few figures that change when objects spread out, close in, grow or multiply."""
+    if not grids:
+        return ()
+    main = max(grids, key=len)
+    boxes = sum(map(len, grids))
+    return boxes, main.cells.size, main.crowding, len(main.cells.entries) / len(main)
+
+
+def _alike(now: tuple[float, ...], then: tuple[float, ...]) -> bool:
+    return bool(now and then) and all(
+        a < 2 * b and b < 2 * a for a, b in zip(now, then, strict=True)
+    )

@@ -1,0 +1,79 @@
+"""The padded box that the index keeps around each object.
+
+While an object stays in its box, neither the grids nor the candidate pairs need to change.
+"""
+
+from hitgrid.domains.cells import Box, box_at, store_box
+from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    Array,
+    add,
+    greater,
+    largest,
+    lesser,
+    load,
+    magnitude,
+    smallest,
+    splat,
+    sub,
+    upper,
+)
+from hitgrid.jit import inline, kernel
+
+# What the index knows about a slot.
+SETTLED = 0
+MOVED = 1  # it may have left its box
+REPLACED = 2  # its box, its candidate pairs and its grid are all void
+
+_STEPS_AHEAD = 10
+
+
+@inline
+def tight_box(bodies: Bodies, slot: int, grown: float) -> Box:
+    """The bounds, with room for rounding and for the slack of every exact test."""
+    position, offset = load(bodies.position, slot), load(bodies.offset, slot)
+    extent = load(bodies.extent, slot)
+    rounding = 32 * EPSILON * (magnitude(position) + magnitude(offset))
+    half = add(extent, splat(grown + 1e-9 * (largest(extent) + grown) + rounding))
+    centre = add(position, offset)
+    return sub(centre, half), add(centre, half)
+
+
+@kernel
+def tight_boxes(bodies: Bodies, slots: Array, grown: float, boxes: Array) -> None:
+    for row, slot in enumerate(slots):
+        low, high = tight_box(bodies, slot, grown)
+        store_box(boxes, row, low, high)
+
+
+@kernel
+def rebox(
+    bodies: Bodies,
+    slots: Array,
+    states: Array,
+    sliced: Array,
+    boxes: Array,
+    grown: float,
+    most_padding: float,
+) -> int:
+    """Give a new box to each object that needs one, and move those to the front of `slots`."""
+    count = 0
+    for slot in slots:
+        low, high = tight_box(bodies, slot, grown)
+        old_low, old_high = box_at(boxes, slot)
+        overshoot = largest(upper(sub(old_low, low), sub(high, old_high)))
+        is_void = states[slot] >= REPLACED or sliced[slot]
+        states[slot] = SETTLED
+        if overshoot <= 0 and not is_void:
+            continue
+        padding = 0.0
+        # An object that jumps would leave any box at once, so padding would only add candidates.
+        if overshoot <= most_padding and not is_void:
+            old_padding = smallest(sub(sub(old_high, old_low), sub(high, low))) / 2
+            padding = lesser(greater(old_padding, _STEPS_AHEAD * overshoot), most_padding)
+        store_box(boxes, slot, sub(low, splat(padding)), add(high, splat(padding)))
+        sliced[slot] = False
+        slots[count] = slot
+        count += 1
+    return count

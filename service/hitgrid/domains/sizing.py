@@ -1,0 +1,179 @@
+"""Chooses the size of domains, and sorts boxes into grids that suit them."""
+
+import numpy as np
+
+from hitgrid.domains.cells import box_at
+from hitgrid.domains.filters import Filters, Kind
+from hitgrid.domains.grid import Grid, quick_tree
+from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.bounds import find_spines
+from hitgrid.geometry.vectors import Array, sub
+from hitgrid.jit import kernel
+
+_SAMPLE = 256
+_NEIGHBOURS = 8
+_MOST_DOMAINS_A_BOX = 64
+_LEVEL_RATIO = 4.0
+_CROWDED = 96  # entries in a domain
+_PILED_UP = 512
+_MOST_SLICES = 64
+_SLICE_BUDGET = 4_000_000
+
+
+def _spines(bodies: Bodies, slots: Array) -> tuple[Array, Array]:
+    halves, girths = np.empty((2, len(slots), 3))
+    find_spines(bodies, slots, halves, girths)
+    return halves, girths
+
+
+def domain_size(bodies: Bodies, slots: Array, margin: float) -> float:
+    """A typical object's width, plus the distance within which it has a few neighbours.
+
+    It leans towards the denser parts of the world, since an empty domain is nearly free.
+    """
+    sample = np.random.default_rng(0).integers(len(slots), size=_SAMPLE)
+    width = 2 * float(np.median(_spines(bodies, slots[sample])[1].max(axis=1))) + margin
+    spacing = width
+    if len(slots) > _NEIGHBOURS:
+        centres = bodies.position.take(slots, axis=0) + bodies.offset.take(slots, axis=0)
+        distances, _ = quick_tree(centres).query(centres[sample], [_NEIGHBOURS + 1])
+        spacing = float(np.quantile(distances, 0.25))
+    return width + spacing or 1.0
+
+
+@kernel
+def _find_levels(boxes: Array, size: float, levels: Array) -> int:
+    top = 0
+    for row in range(len(boxes)):
+        low, high = box_at(boxes, row)
+        (x, y, z), side, level = sub(high, low), size, 0
+        while (x + side) * (y + side) * (z + side) > _MOST_DOMAINS_A_BOX * side**3:
+            side *= _LEVEL_RATIO
+            level += 1
+        levels[row], top = level, max(top, level)
+    return top
+
+
+def _levels(boxes: Array, size: float) -> Array | None:
+    """How many times coarser a grid each box needs, or None if none needs any."""
+    levels = np.empty(len(boxes), np.uint8)
+    return levels if _find_levels(boxes, size, levels) else None
+
+
+def slice_boxes(boxes: Array, travels: Array, counts: Array) -> tuple[Array, Array]:
+    """Cover the path of each sliding box with a chain of boxes. Also gives each one's row."""
+    rows = np.repeat(np.arange(len(boxes)), counts)
+    steps = (travels / counts[:, None])[rows]
+    starts = (np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows])[:, None] * steps
+    chain = boxes[rows]
+    rounding = 1e-14 * abs(travels).max(axis=1, keepdims=True)[rows]
+    chain[:, 0] += starts + np.minimum(steps, 0) - rounding
+    chain[:, 1] += starts + np.maximum(steps, 0) + rounding
+    return chain, rows
+
+
+def slice_counts(lengths: Array, widths: Array, size: float) -> Array:
+    """How many slices of about a domain each path needs, as far as memory allows."""
+    most = np.clip(_SLICE_BUDGET // max(len(lengths), 1), 1, _MOST_SLICES)
+    counts: Array = np.clip(np.ceil(lengths / np.maximum(widths, size)), 1, most).astype(np.int64)
+    return counts
+
+
+def slice_slender(
+    bodies: Bodies, boxes: Array, slots: Array, size: float, grown: float
+) -> tuple[Array, Array, Array]:
+    """Swap the box of each long, thin object for a chain of small ones along it.
+
+    Returns the boxes, their owners, and the slots that were sliced.
+    """
+    if (levels := _levels(boxes, size)) is None:
+        return boxes, slots, slots[:0]
+    large = np.flatnonzero(levels)
+    halves, girths = _spines(bodies, slots[large])
+    lengths, widths = 2 * abs(halves).max(axis=1), 2 * (girths.max(axis=1) + grown)
+    slender = lengths > 2 * widths
+    if not slender.any():
+        return boxes, slots, slots[:0]
+    large, halves, lengths, widths = (
+        large[slender],
+        halves[slender],
+        lengths[slender],
+        widths[slender],
+    )
+    sliced = slots[large]
+    centres = bodies.position[sliced] + bodies.offset[sliced]
+    girths = (
+        girths[slender]
+        + (grown + 1e-9 * lengths + 1e-14 * abs(boxes[large]).max(axis=(1, 2)))[:, None]
+    )
+    ends = np.stack((centres - halves - girths, centres - halves + girths), axis=1)
+    chain, rows = slice_boxes(ends, 2 * halves, slice_counts(lengths, widths, size))
+    return (
+        np.concatenate((np.delete(boxes, large, axis=0), chain)),
+        np.concatenate((np.delete(slots, large), sliced[rows])),
+        sliced,
+    )
+
+
+def build_grids(boxes: Array, owners: Array, size: float, filters: Filters) -> list[Grid]:
+    """A grid of this size for the boxes that suit it, and coarser or finer ones for the rest."""
+    owners = owners.astype(np.int32, copy=False)
+    if (levels := _levels(boxes, size)) is None:
+        return _relieved(Grid(boxes, owners, size), filters)
+    grids = []
+    for level in np.flatnonzero(np.bincount(levels)).tolist():
+        rows = np.flatnonzero(levels == level)
+        grid = Grid(boxes.take(rows, axis=0), owners[rows], size * _LEVEL_RATIO**level)
+        grids += _relieved(grid, filters)
+    return grids
+
+
+def _relieved(grid: Grid, filters: Filters) -> list[Grid]:
+    """The grid, less the boxes of its crowded domains, which get grids of their own."""
+    if grid.crowding <= _CROWDED:
+        return [grid]
+    size, boxes, owners = grid.cells.size, grid.cells.boxes, grid.cells.owners
+    company = grid.company(boxes)
+    crowded = np.flatnonzero(company > _CROWDED)
+    if not len(crowded):
+        return [grid]
+    sample = crowded[:: len(crowded) // _SAMPLE + 1]
+    width = float(np.median((boxes[sample, 1] - boxes[sample, 0]).max(axis=1)))
+    finer = max(size * float(np.cbrt(_NEIGHBOURS / np.median(company[sample]))), 2 * width)
+    if finer < size / 2 and size > 4e-13 * float(abs(boxes[sample]).max()):
+        small = crowded[(boxes[crowded, 1] - boxes[crowded, 0]).max(axis=1) <= 2 * finer]
+        grids = build_grids(boxes[small], owners[small], finer, filters)
+        return grids + _without(grid, [small])
+    kinds = _aloof_kinds(np.flatnonzero(company > _PILED_UP), owners, filters)
+    if not kinds:
+        return [grid]
+    grids = [Grid(boxes[rows], owners[rows], size) for rows in kinds]
+    for pile in grids:
+        pile.kind = Kind.shared_by(pile.cells.owners, filters)
+    return grids + _without(grid, kinds)
+
+
+def _without(grid: Grid, taken: list[Array]) -> list[Grid]:
+    rest = np.delete(np.arange(len(grid)), np.concatenate(taken))
+    cells = grid.cells
+    return [Grid(cells.boxes[rest], cells.owners[rest], cells.size)] if len(rest) else []
+
+
+def _aloof_kinds(rows: Array, owners: Array, filters: Filters) -> list[Array]:
+    """Large sets in a pile whose members ignore each other, such as a pool of parked bullets."""
+    kinds = []
+    slots = owners[rows]
+    layers = filters.layer[slots].astype(np.uint64) << np.uint64(32) | filters.mask[slots]
+    for same_layers in _large_sets(rows, layers):
+        slots = owners[same_layers]
+        if not filters.layer[slots[0]] & filters.mask[slots[0]]:
+            kinds.append(same_layers)
+        else:
+            grouped = same_layers[filters.grouped[slots]]
+            kinds += _large_sets(grouped, filters.group[owners[grouped]])
+    return kinds
+
+
+def _large_sets(rows: Array, keys: Array) -> list[Array]:
+    values, counts = np.unique(keys, return_counts=True)
+    return [rows[keys == value] for value in values[counts > max(_PILED_UP, len(rows) // 16)]]

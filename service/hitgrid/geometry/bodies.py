@@ -1,0 +1,219 @@
+"""How objects look to the kernels: as columns, and one at a time as a `Body`."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    IDENTITY,
+    ZERO,
+    Array,
+    Basis,
+    Vec,
+    add,
+    along,
+    apply,
+    apply_transposed,
+    as_basis,
+    as_vec,
+    compose,
+    dot,
+    greater,
+    largest,
+    length,
+    lesser,
+    load,
+    magnitude,
+    rotation_basis,
+    stretch,
+    sub,
+    times,
+    unit,
+)
+from hitgrid.jit import dereferencer, inline, routine, viewer, wide
+
+# The shapes that users name. These numbers are stored, so they never change.
+SPHERE, BOX, CAPSULE, CYLINDER, HULL, MESH = range(6)
+# A form is a shape, or a case of one that kernels treat apart.
+BALL = 6  # a sphere that is still round after scaling
+PILL = 7  # a capsule that is still round
+BRICK = 8  # a box that is not sheared
+TRIANGLE = 9  # one face of a mesh; its corners are the columns of its basis
+
+# What stands for an object. These numbers are stored too.
+EXACT, BOUNDING_SPHERE, AABB, OBB, CONVEX_HULL = range(5)
+
+_SPAN = ("i8", 2)
+MODEL = np.dtype(
+    [
+        ("centre", "f8", 3),  # of the upright bounds
+        ("half", "f8", 3),
+        ("ball_centre", "f8", 3),
+        ("ball_radius", "f8"),
+        ("obb_centre", "f8", 3),
+        ("obb_axes", "f8", (3, 3)),
+        ("obb_half", "f8", 3),
+        ("corners", *_SPAN),  # of the convex hull
+        ("planes", *_SPAN),  # of the convex hull: a unit normal and an offset each
+        ("vertices", *_SPAN),
+        ("faces", *_SPAN),
+        ("nodes", *_SPAN),
+        ("shells", *_SPAN),
+        ("closed", "?"),
+    ],
+    align=True,
+)
+"""What all instances of a hull or a mesh share. Objects hold its address."""
+
+NO_MODEL = 0
+model_at = dereferencer(MODEL)
+points_in = viewer(np.float64, 3)
+planes_in = viewer(np.float64, 4)
+
+
+class Bodies(NamedTuple):
+    """The geometry of a world's objects, a row for each slot."""
+
+    shape: Array
+    volume: Array
+    size: Array  # half extents; (r, r, r) for a sphere; (r, half height, r) along Y
+    model: Array  # the address of a `MODEL`
+    solid: Array  # as asked for: a mesh must also be closed
+    position: Array
+    rotation: Array
+    scale: Array
+    has_matrix: Array
+    matrix: Array  # the basis, in place of rotation and scale
+    form: Array  # this and the next two are derived by `bounds.fit`
+    offset: Array  # from the position to the centre of the upright bounds
+    extent: Array  # half the size of the upright bounds
+
+
+class Body(NamedTuple):
+    """The local points `p` of a form, placed at `centre + basis * p`.
+
+    A ball and a pill are a point and a segment, their core, grown by `radius`. Every other form
+    is its own core.
+    """
+
+    form: int
+    centre: Vec
+    basis: Basis
+    size: Vec
+    radius: float
+    model: int
+    solid: bool
+
+
+@inline
+def basis_at(bodies: Bodies, slot: int) -> Basis:
+    if bodies.has_matrix[slot]:
+        return as_basis(bodies.matrix[slot])
+    q = bodies.rotation[slot]
+    return stretch(rotation_basis(q[0], q[1], q[2], q[3]), load(bodies.scale, slot))
+
+
+@inline
+def centre_from(bodies: Bodies, slot: int, origin: Vec) -> Vec:
+    """The centre of an object's bounds. Subtracting first keeps it exact far from zero."""
+    return add(sub(load(bodies.position, slot), origin), load(bodies.offset, slot))
+
+
+@inline
+def ball(centre: Vec, radius: float) -> Body:
+    return Body(BALL, centre, IDENTITY, ZERO, radius, NO_MODEL, True)
+
+
+@inline
+def brick(centre: Vec, half: Vec) -> Body:
+    return Body(BRICK, centre, IDENTITY, half, 0.0, NO_MODEL, True)
+
+
+@inline
+def body_at(bodies: Bodies, slot: int, origin: Vec) -> Body:
+    """What stands for an object, seen from `origin`."""
+    form, volume = wide(bodies.form[slot]), bodies.volume[slot]
+    if form == BALL:
+        return ball(centre_from(bodies, slot, origin), bodies.extent[slot, 0])
+    if volume == AABB:
+        return brick(centre_from(bodies, slot, origin), load(bodies.extent, slot))
+    centre, basis = sub(load(bodies.position, slot), origin), basis_at(bodies, slot)
+    size, model = load(bodies.size, slot), bodies.model[slot]
+    if volume == OBB and model != NO_MODEL:
+        fitted = model_at(model)
+        centre = add(centre, apply(basis, as_vec(fitted["obb_centre"])))
+        basis, size = compose(basis, as_basis(fitted["obb_axes"])), as_vec(fitted["obb_half"])
+    elif volume == OBB and bodies.shape[slot] == CAPSULE:
+        size = size[0], size[1] + size[0], size[2]
+    radius = size[0] * length(basis[0]) if form == PILL else 0.0
+    return Body(form, centre, basis, size, radius, model, bodies.solid[slot])
+
+
+@inline
+def moved(body: Body, by: Vec) -> Body:
+    centre = add(body.centre, by)
+    return Body(body.form, centre, body.basis, body.size, body.radius, body.model, body.solid)
+
+
+@inline
+def local_bounds(body: Body) -> tuple[Vec, Vec]:
+    """The centre and half extents of a box around the form, before its basis applies."""
+    size = body.size
+    if body.form in (HULL, MESH):
+        return as_vec(model_at(body.model)["centre"]), as_vec(model_at(body.model)["half"])
+    if body.form == BALL:
+        return ZERO, (body.radius, body.radius, body.radius)
+    return ZERO, (size[0], size[1] + size[0], size[2]) if body.form in (CAPSULE, PILL) else size
+
+
+@routine
+def farthest(points: Array, direction: Vec) -> Vec:
+    best, best_height = 0, -math.inf
+    for row in range(len(points)):
+        height = dot(load(points, row), direction)
+        if height > best_height:
+            best, best_height = row, height
+    return load(points, best)
+
+
+@routine
+def support(body: Body, direction: Vec) -> Vec:
+    """The point of a convex body's core that lies farthest in a direction."""
+    form, size = body.form, body.size
+    if form == BALL:
+        return body.centre
+    d = apply_transposed(body.basis, direction)
+    if form == TRIANGLE:
+        corner = 0 if d[0] >= d[1] and d[0] >= d[2] else 1 if d[1] >= d[2] else 2
+        return add(body.centre, body.basis[corner])
+    end = (0.0, math.copysign(size[1], d[1]), 0.0)
+    if form in (BOX, BRICK):
+        point = (math.copysign(size[0], d[0]), end[1], math.copysign(size[2], d[2]))
+    elif form == PILL:
+        point = end
+    elif form == SPHERE:
+        point = times(unit(d), size[0])
+    elif form == CAPSULE:
+        point = along(end, unit(d), size[0])
+    elif form == CYLINDER:
+        point = along(end, unit((d[0], 0.0, d[2])), size[0])
+    else:
+        point = farthest(points_in(model_at(body.model)["corners"]), d)
+    return add(body.centre, apply(body.basis, point))
+
+
+@inline
+def height(body: Body, normal: Vec) -> float:
+    """How far a convex body reaches along a unit vector."""
+    return dot(support(body, normal), normal) + body.radius
+
+
+@inline
+def slack_between(bodies: Bodies, a: int, b: int) -> float:
+    """The gap that still counts as touching: a sliver of the smaller size, plus rounding."""
+    size_a, size_b = largest(load(bodies.extent, a)), largest(load(bodies.extent, b))
+    lever = greater(magnitude(load(bodies.offset, a)), magnitude(load(bodies.offset, b)))
+    place = greater(magnitude(load(bodies.position, a)), magnitude(load(bodies.position, b)))
+    return 1e-10 * lesser(size_a, size_b) + EPSILON * (8 * (size_a + size_b + lever) + place)

@@ -1,0 +1,222 @@
+"""Works out each object's form and bounds, once for every change to its shape or its basis."""
+
+import math
+
+from hitgrid.geometry.bodies import (
+    AABB,
+    BALL,
+    BOUNDING_SPHERE,
+    BOX,
+    BRICK,
+    CAPSULE,
+    CONVEX_HULL,
+    CYLINDER,
+    HULL,
+    MESH,
+    OBB,
+    PILL,
+    SPHERE,
+    Bodies,
+    Body,
+    basis_at,
+    body_at,
+    height,
+    local_bounds,
+    model_at,
+    points_in,
+)
+from hitgrid.geometry.vectors import (
+    IDENTITY,
+    ZERO,
+    Array,
+    Basis,
+    Vec,
+    absolute,
+    add,
+    along,
+    apply,
+    as_basis,
+    as_vec,
+    compose,
+    dot,
+    greater,
+    largest,
+    length,
+    lengths,
+    load,
+    lower,
+    magnitude,
+    product,
+    smallest,
+    splat,
+    spread,
+    square,
+    store,
+    sub,
+    times,
+    transpose,
+    unit,
+    upper,
+)
+from hitgrid.jit import inline, kernel, routine, wide
+
+_ROUNDING = 1e-13  # how far a basis may be from square, or from even, and still count as such
+
+
+@kernel
+def fit(bodies: Bodies, slots: Array) -> float:
+    """Set `form`, `offset` and `extent`. Returns how far any bounds reach from their position."""
+    reach = 0.0
+    for slot in slots:
+        form, offset, extent = _fitted(bodies, slot)
+        bodies.form[slot] = form
+        store(bodies.extent, slot, extent)
+        if offset != load(bodies.offset, slot):  # a page that is never written takes no memory
+            store(bodies.offset, slot, offset)
+        reach = greater(reach, magnitude(offset) + largest(extent))
+    return reach
+
+
+@inline
+def _fitted(bodies: Bodies, slot: int) -> tuple[int, Vec, Vec]:
+    shape, volume, basis = wide(bodies.shape[slot]), bodies.volume[slot], basis_at(bodies, slot)
+    size, model = load(bodies.size, slot), bodies.model[slot]
+    factors = lengths(basis) if bodies.has_matrix[slot] else absolute(load(bodies.scale, slot))
+    is_even = _is_square(basis) and smallest(factors) >= largest(factors) * (1 - _ROUNDING)
+    if shape == SPHERE and is_even and volume != OBB:
+        return BRICK if volume == AABB else BALL, ZERO, splat(size[0] * largest(factors))
+    body = Body(shape, ZERO, basis, size, 0.0, model, True)
+    if volume == BOUNDING_SPHERE:
+        centre, radius = _bounding_ball(body, factors, is_even)
+        return BALL, centre, splat(radius)
+    if volume == OBB:
+        centre, half = local_bounds(body)
+        axes = basis
+        if shape in (HULL, MESH):
+            fitted = model_at(model)
+            centre, half = as_vec(fitted["obb_centre"]), as_vec(fitted["obb_half"])
+            axes = compose(basis, as_basis(fitted["obb_axes"]))
+        return BRICK if _is_square(axes) else BOX, apply(basis, centre), spread(axes, half)
+    centre, extent = _upright_bounds(body, volume == AABB)
+    if volume == AABB or (shape == BOX and _is_square(basis)):
+        return BRICK, centre, extent
+    if shape == CAPSULE and is_even:
+        return PILL, centre, extent
+    return HULL if shape == MESH and volume == CONVEX_HULL else shape, centre, extent
+
+
+@inline
+def _is_square(basis: Basis) -> bool:
+    x, y, z = basis
+    return (
+        dot(x, y) ** 2 <= _ROUNDING**2 * square(x) * square(y)
+        and dot(y, z) ** 2 <= _ROUNDING**2 * square(y) * square(z)
+        and dot(z, x) ** 2 <= _ROUNDING**2 * square(z) * square(x)
+    )
+
+
+@routine
+def _upright_bounds(body: Body, tight: bool) -> tuple[Vec, Vec]:
+    """Exact for primitives. A hull or a mesh is scanned only if the box is to stand for it."""
+    basis, radius = body.basis, body.size[0]
+    if body.form in (SPHERE, CAPSULE, CYLINDER):
+        round_part = (basis[0], ZERO, basis[2]) if body.form == CYLINDER else basis
+        straight = ZERO if body.form == SPHERE else times(absolute(basis[1]), body.size[1])
+        return ZERO, along(straight, lengths(transpose(round_part)), radius)
+    if body.form == BOX or not tight:
+        centre, half = local_bounds(body)
+        return apply(basis, centre), spread(basis, half)
+    low, high = splat(math.inf), splat(-math.inf)
+    corners = points_in(model_at(body.model)["corners"])
+    for row in range(len(corners)):
+        point = apply(basis, load(corners, row))
+        low, high = lower(low, point), upper(high, point)
+    return times(add(low, high), 0.5), times(sub(high, low), 0.5)
+
+
+@routine
+def _bounding_ball(body: Body, factors: Vec, is_even: bool) -> tuple[Vec, float]:
+    if body.form in (HULL, MESH):
+        model = model_at(body.model)
+        centre = apply(body.basis, as_vec(model["ball_centre"]))
+        if is_even:
+            return centre, model["ball_radius"] * largest(factors)
+        return _enclose(points_in(model["corners"]), body.basis, centre, 0.04)
+    if not _is_square(body.basis):
+        return ZERO, _sampled_radius(body)
+    size = product(body.size, factors)
+    wide, tall = greater(size[0], size[2]), size[1]
+    if body.form == CAPSULE:
+        # The farthest point of the cap, an ellipse of half axes `wide` and `cap` raised by `tall`.
+        cap = body.size[0] * factors[1]
+        sine = min(1.0, tall * cap / (wide**2 - cap**2)) if wide > cap else 1.0
+        return ZERO, math.sqrt(wide**2 * (1 - sine**2) + (tall + cap * sine) ** 2)
+    if body.form == CYLINDER:
+        return ZERO, math.hypot(wide, tall)
+    return ZERO, largest(size) if body.form == SPHERE else length(size)
+
+
+@inline
+def _sampled_radius(body: Body) -> float:
+    """At most 2% above the radius of a symmetric body, from its heights in many directions."""
+    best = 0.0
+    for face in range(3):
+        for cell in range(81):
+            direction = along(IDENTITY[face], IDENTITY[(face + 1) % 3], cell // 9 / 4 - 1)
+            direction = along(direction, IDENTITY[(face + 2) % 3], cell % 9 / 4 - 1)
+            best = greater(best, height(body, unit(direction)))
+    return best / math.cos(math.sqrt(2) / 8)  # no direction is farther than this from a sample
+
+
+@routine
+def _most_distant(points: Array, basis: Basis, origin: Vec) -> tuple[Vec, float]:
+    best, best_square = origin, 0.0
+    for row in range(len(points)):
+        point = apply(basis, load(points, row))
+        if square(sub(point, origin)) > best_square:
+            best, best_square = point, square(sub(point, origin))
+    return best, best_square
+
+
+@routine
+def _enclose(points: Array, basis: Basis, guess: Vec, tolerance: float) -> tuple[Vec, float]:
+    """A ball within `tolerance` of the smallest, and no worse than the one about `guess`.
+
+    After Yildirim, "Two algorithms for the minimum enclosing ball problem" (2008).
+    """
+    best = guess
+    first, best_square = _most_distant(points, basis, guess)
+    second, width_square = _most_distant(points, basis, first)
+    centre, least_square = times(add(first, second), 0.5), width_square / 4
+    for _ in range(100_000):
+        point, point_square = _most_distant(points, basis, centre)
+        if point_square < best_square:
+            best, best_square = centre, point_square
+        if best_square <= least_square * (1 + tolerance) ** 2:
+            break
+        excess = point_square / least_square - 1
+        centre = along(centre, sub(point, centre), excess / (2 + 2 * excess))
+        least_square *= 1 + excess**2 / (4 + 4 * excess)
+    return best, math.sqrt(best_square)
+
+
+@kernel
+def bounding_ball(points: Array, guess: Vec) -> tuple[Vec, float]:
+    """The centre and radius of a ball around some points, within 0.5% of the smallest."""
+    return _enclose(points, IDENTITY, guess, 0.005)
+
+
+@kernel
+def find_spines(bodies: Bodies, slots: Array, halves: Array, girths: Array) -> None:
+    """Describe each object as an upright box, `girths`, that slides ± `halves` from its centre.
+
+    A long diagonal object fills little of its bounds, but much of this.
+    """
+    for row, slot in enumerate(slots):
+        body = body_at(bodies, slot, load(bodies.position, slot))
+        half = local_bounds(body)[1]
+        spans = product(lengths(body.basis), half)
+        axis = 0 if spans[0] == largest(spans) else 1 if spans[1] == largest(spans) else 2
+        across = sub(half, times(IDENTITY[axis], half[axis]))
+        store(halves, row, times(body.basis[axis], half[axis]))
+        store(girths, row, spread(body.basis, across))

@@ -1,0 +1,77 @@
+"""Whether pairs of objects collide, in two passes: bounds and closed forms, then searches."""
+
+import numpy as np
+
+from hitgrid.geometry.bodies import BALL, BRICK, Bodies, body_at, centre_from, slack_between
+from hitgrid.geometry.boxes import brick_gap, distance_to_brick
+from hitgrid.geometry.gjk import within
+from hitgrid.geometry.vectors import (
+    Array,
+    absolute,
+    add,
+    largest,
+    load,
+    square,
+    sub,
+)
+from hitgrid.jit import in_chunks, inline, kernel
+
+APART, TOUCHING, UNSURE = range(3)
+
+
+def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
+    """Those rows of `pairs` whose two slots are at most `margin` apart."""
+    verdicts = np.empty(len(pairs), np.uint8)
+    unsure = in_chunks(
+        lambda start, stop: _sift(bodies, pairs[start:stop], margin, verdicts[start:stop]),
+        len(pairs),
+        8192,
+    )
+    if any(unsure):
+        rows = np.flatnonzero(verdicts == UNSURE)
+        in_chunks(
+            lambda start, stop: _decide(bodies, pairs, rows[start:stop], margin, verdicts),
+            len(rows),
+            64,
+        )
+    return pairs.compress(verdicts.view(bool), axis=0)
+
+
+@kernel
+def _sift(bodies: Bodies, pairs: Array, margin: float, verdicts: Array) -> int:
+    unsure = 0
+    for row in range(len(pairs)):
+        verdicts[row] = verdict = _quick_verdict(bodies, pairs[row, 0], pairs[row, 1], margin)
+        unsure += verdict == UNSURE
+    return unsure
+
+
+@inline
+def _quick_verdict(bodies: Bodies, a: int, b: int, margin: float) -> int:
+    origin = load(bodies.position, a)
+    between = sub(centre_from(bodies, b, origin), load(bodies.offset, a))
+    extents = add(load(bodies.extent, a), load(bodies.extent, b))
+    slack = slack_between(bodies, a, b)
+    reach = margin + slack
+    form_a, form_b = bodies.form[a], bodies.form[b]
+    if form_a == BALL and form_b == BALL:
+        return TOUCHING if square(between) <= (extents[0] + reach) ** 2 else APART
+    if largest(sub(absolute(between), extents)) > reach:
+        return APART
+    if form_a not in (BALL, BRICK) or form_b not in (BALL, BRICK):
+        return UNSURE
+    first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
+    if form_a == form_b:
+        gap = brick_gap(first, second, reach)
+        return APART if gap > reach else TOUCHING if gap == 0 else UNSURE
+    ball, box = (first, second) if form_a == BALL else (second, first)
+    return TOUCHING if distance_to_brick(ball.centre, box) <= ball.radius + reach else APART
+
+
+@kernel
+def _decide(bodies: Bodies, pairs: Array, rows: Array, margin: float, verdicts: Array) -> None:
+    for row in rows:
+        a, b = pairs[row, 0], pairs[row, 1]
+        origin = load(bodies.position, a)
+        first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
+        verdicts[row] = within(first, second, margin, slack_between(bodies, a, b))

@@ -1,0 +1,26 @@
+"""The only door to Numba: compiling, caching and threading of kernels.
+
+Compiled code never allocates. That lets it run without reference counts, which would otherwise
+cost more than the arithmetic. Callers pass in the arrays to fill; small scratch is on the stack.
+With `NUMBA_DISABLE_JIT=1` everything runs as plain Python.
+"""
+
+from hitgrid.jit.cache import is_warm, mark_warm
+from hitgrid.jit.decorators import inline, kernel, routine, wide
+from hitgrid.jit.memory import dereferencer, scratch, span_of, viewer
+from hitgrid.jit.threads import in_chunks, set_threads
+
+__all__ = [
+    "dereferencer",
+    "in_chunks",
+    "inline",
+    "is_warm",
+    "kernel",
+    "mark_warm",
+    "routine",
+    "scratch",
+    "set_threads",
+    "span_of",
+    "viewer",
+    "wide",
+]

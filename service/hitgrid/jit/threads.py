@@ -1,0 +1,50 @@
+"""Runs a kernel over a range in chunks, on several threads.
+
+Numba's own `parallel=True` aborts the process when two threads enter it at once.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+class _Pool:
+    def __init__(self) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        wanted = os.environ.get("HITGRID_THREADS", "")
+        self.resize(int(wanted) if wanted.isdecimal() else cores or 1)
+
+    def resize(self, threads: int) -> None:
+        self.threads = max(threads, 1)
+        self.helpers = ThreadPoolExecutor(max(threads - 1, 1), "hitgrid-kernel")
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _pool.resize(_pool.threads))
+
+
+def set_threads(threads: int) -> None:
+    """Bound the threads that one call uses, the caller's included."""
+    _pool.resize(threads)
+
+
+def in_chunks(work: Callable[[int, int], Result], count: int, grain: int) -> list[Result]:
+    """The results of `work(start, stop)` over `range(count)`, in order.
+
+    `grain` is the least number of items that is worth waking a thread for.
+    """
+    chunks = min(_pool.threads, count // grain)
+    if chunks <= 1:
+        return [work(0, count)]
+    first, *rest = pairwise(count * chunk // chunks for chunk in range(chunks + 1))
+    futures = [_pool.helpers.submit(work, *bounds) for bounds in rest]
+    results = [work(*first)]
+    for future, bounds in zip(futures, rest, strict=True):
+        # The helpers may be busy with another world; this one does not queue behind it.
+        results.append(work(*bounds) if future.cancel() else future.result())
+    return results

@@ -1,0 +1,53 @@
+"""The operations as methods, shared by the in-process world and the client."""
+
+from typing import Any, Generic, Protocol
+
+from hitgrid.schema import operations
+from hitgrid.schema.fields import Model
+from hitgrid.schema.operations import Operation, Reply
+
+
+class Call(Protocol[Reply]):  # type: ignore[misc]
+    """Takes the request's fields as keywords, each a typed model or plain data."""
+
+    def __call__(self, *in_path: Any, **fields: Any) -> Reply:
+        """Carry the operation out."""
+
+
+class Method(Generic[Reply]):
+    """Makes a method of an operation."""
+
+    def __init__(self, operation: Operation[Reply], *positional: str) -> None:
+        def method(world: "Methods", *values: Any, **fields: Any) -> Reply:
+            if values:
+                if len(values) > len(positional) or fields.keys() & positional[: len(values)]:
+                    raise TypeError(f"{operation.name}() takes its other fields as keywords")
+                fields.update(zip(positional, values, strict=False))
+            return world.perform(operation, operation.request.parse(fields))
+
+        keywords = ", ".join(f"`{name}`" for name in operation.request.model_fields) or "none"
+        method.__name__ = method.__qualname__ = operation.name
+        method.__doc__ = f"{operation.summary}.\n\nKeywords: {keywords}."
+        self._method = method
+
+    def __get__(self, world: "Methods | None", owner: type) -> Call[Reply]:
+        bound: Call[Reply] = self._method.__get__(world, owner)
+        return bound
+
+
+class Methods:
+    """One method for each operation."""
+
+    configure = Method(operations.CONFIGURE)
+    info = Method(operations.INFO)
+    update = Method(operations.UPDATE)
+    objects = Method(operations.OBJECTS)
+    tick = Method(operations.TICK)
+    collisions = Method(operations.COLLISIONS)
+    pick = Method(operations.PICK)
+    raycast = Method(operations.RAYCAST)
+    nearest = Method(operations.NEAREST)
+
+    def perform(self, operation: Operation[Reply], request: Model) -> Reply:
+        """Carry out a parsed request. This is internal: call the operation's own method."""
+        raise NotImplementedError

@@ -1,0 +1,154 @@
+"""Ids and their slots.
+
+An id keeps its slot after its object is removed, for as long as the last tick's pairs or the
+history may name it. So within that time, the same slot always means the same id.
+"""
+
+from bisect import bisect_left, bisect_right
+from itertools import repeat
+
+import numpy as np
+
+from hitgrid.domains.index import resized
+from hitgrid.geometry.vectors import Array
+from hitgrid.limits import MAX_ID
+from hitgrid.schema.columns import IdList
+from hitgrid.world.id_table import UNKNOWN, delete, insert, look_up
+
+_FREE = -1
+_LAST_KEY = 2**63 - 1
+
+
+class Ids:
+    """Maps both ways, and orders slots as their ids are ordered."""
+
+    def __init__(self) -> None:
+        self.keys = np.full(16, _FREE, np.int64)
+        """For each slot, a number that sorts as its id does: an integer id is its own key.
+
+        Strings have keys above all integers, which are spread out anew when they get too close.
+        """
+        self.names: Array | None = None
+        """The string id of each slot, once the world has held any."""
+        self._table = np.zeros(16, np.int32)
+        self._slots_by_name: dict[int | str, int] = {}
+        self._sorted_names: list[str] = []
+        self._free = np.arange(1, 16)
+
+    def find(self, ids: IdList) -> Array:
+        """The slot of each id, or `UNKNOWN`."""
+        if not isinstance(ids, list):
+            slots = np.empty(len(ids), np.int64)
+            look_up(self._table, self.keys, ids, slots)
+            return slots
+        slots = np.fromiter(map(self._slots_by_name.get, ids, repeat(UNKNOWN)), np.int64, len(ids))
+        if rows := [
+            row for row in np.flatnonzero(slots == UNKNOWN).tolist() if type(ids[row]) is int
+        ]:
+            slots[rows] = self.find(np.array([ids[row] for row in rows], np.int64))
+        return slots
+
+    def of(self, slots: Array) -> Array:
+        """The ids of slots, as a reply's column. Slot -1 stands for no object."""
+        keys = self.keys.take(np.maximum(slots, UNKNOWN))
+        if self.names is None:
+            return keys
+        ids = self.names.take(slots)
+        is_integer = keys <= MAX_ID
+        ids[is_integer] = keys[is_integer]
+        ids[slots < 0] = None
+        return ids
+
+    def one(self, slot: int) -> int | str:
+        """The id of a slot."""
+        key = int(self.keys[slot])
+        return key if key <= MAX_ID or self.names is None else str(self.names[slot])
+
+    def key_after(self, id: int | str) -> int:
+        """The least key that an id above this one can have."""
+        if isinstance(id, int):
+            return id + 1
+        return self._key_at(bisect_right(self._sorted_names, id))
+
+    def add(self, ids: IdList) -> Array:
+        """Slots for distinct ids that have none."""
+        if len(ids) > len(self._free):
+            self._grow(len(self.keys) + max(len(ids) - len(self._free), len(self.keys) // 2))
+        slots, self._free = self._free[: len(ids)].copy(), self._free[len(ids) :]
+        integer_slots = slots
+        if isinstance(ids, list):
+            is_name = np.array([isinstance(id, str) for id in ids], np.bool_)
+            self._add_names([id for id in ids if isinstance(id, str)], slots[is_name])
+            integer_slots, ids = slots[~is_name], [id for id in ids if isinstance(id, int)]
+        self.keys[integer_slots] = ids
+        insert(self._table, self.keys, integer_slots)
+        return slots
+
+    def release(self, slots: Array) -> None:
+        """Forget the ids of distinct slots."""
+        is_name = self.keys[slots] > MAX_ID
+        delete(self._table, self.keys, slots[~is_name])
+        if self.names is not None and is_name.any():
+            self._drop_names(self.names[slots[is_name]].tolist())
+            self.names[slots] = None
+        self.keys[slots] = _FREE
+        self._free = np.concatenate((slots, self._free))
+
+    def _grow(self, rows: int) -> None:
+        old = len(self.keys)
+        self.keys = np.concatenate((self.keys, np.full(rows - old, _FREE)))
+        self._free = np.concatenate((self._free, np.arange(old, rows)))
+        self.names = None if self.names is None else resized(self.names, rows)
+        if 2 * rows > len(self._table):
+            self._table = np.zeros(1 << (2 * rows).bit_length(), np.int32)
+            insert(self._table, self.keys, np.flatnonzero((self.keys >= 0) & (self.keys <= MAX_ID)))
+
+    def _is_bulk(self, names: list[str]) -> bool:
+        return len(names) > len(self._sorted_names) // 64 + 8
+
+    def _add_names(self, names: list[str], slots: Array) -> None:
+        if not names:
+            return
+        if self.names is None:
+            self.names = np.empty(len(self.keys), object)
+        names = list(map(str, names))
+        self.names[slots] = np.array(names, object)
+        self._slots_by_name.update(zip(names, slots.tolist(), strict=True))
+        if self._is_bulk(names):
+            self._sorted_names += names
+            self._sorted_names.sort()
+            self._spread_keys(0, len(self._sorted_names))
+            return
+        for name in names:
+            at, width = bisect_left(self._sorted_names, name), 0
+            self._sorted_names.insert(at, name)
+            # Asking more room of a wider range keeps the cost of re-keying low on average.
+            while not self._spread_keys(at - width, at + 1 + width, width**2 + 1):
+                width = 4 * width + 1
+
+    def _key_at(self, at: int) -> int:
+        if not 0 <= at < len(self._sorted_names):
+            return MAX_ID if at < 0 else _LAST_KEY
+        return int(self.keys[self._slots_by_name[self._sorted_names[at]]])
+
+    def _spread_keys(self, start: int, stop: int, least_step: int = 0) -> bool:
+        """Key a range of the sorted names evenly, unless that would leave them too close."""
+        start, stop = max(start, 0), min(stop, len(self._sorted_names))
+        floor = self._key_at(start - 1)
+        step = (self._key_at(stop) - floor) // (stop - start + 1)
+        if step < least_step and stop - start < len(self._sorted_names):
+            return False
+        slots = [self._slots_by_name[name] for name in self._sorted_names[start:stop]]
+        self.keys[slots] = floor + step * np.arange(1, len(slots) + 1)
+        return True
+
+    def _drop_names(self, names: list[str]) -> None:
+        for name in names:
+            del self._slots_by_name[name]
+        if self._is_bulk(names):
+            self._sorted_names = [
+                name for name in self._sorted_names if name in self._slots_by_name
+            ]
+            return
+        for name in names:
+            del self._sorted_names[bisect_left(self._sorted_names, name)]

@@ -1,0 +1,24 @@
+"""Reads and changes a world's settings."""
+
+from hitgrid.schema.replies import WorldInfo
+from hitgrid.schema.requests import Nothing, Settings
+from hitgrid.world.state import State
+
+
+def info(state: State, _: Nothing | None = None) -> WorldInfo:
+    """The `info` operation."""
+    facts = state.facts
+    return WorldInfo(
+        state.name, facts.objects, facts.tick, facts.version, facts.epoch, **dict(facts.settings)
+    )
+
+
+def configure(state: State, request: Settings) -> WorldInfo:
+    """The `configure` operation."""
+    state.limits.check("max_history", request.history, "history")
+    old = state.facts.settings
+    new = state.facts.settings = old.model_copy(update=request.model_dump(exclude_unset=True))
+    if (new.domain_size, new.margin) != (old.domain_size, old.margin):
+        state.reindex()
+        state.stirred.fill(True)
+    return info(state)

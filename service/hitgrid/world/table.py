@@ -1,0 +1,115 @@
+"""A world's objects as arrays, one a field. A row is called a slot."""
+
+from typing import Any
+
+import numpy as np
+
+from hitgrid.domains.filters import Filters
+from hitgrid.domains.index import resized
+from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.vectors import Array
+from hitgrid.jit import kernel
+from hitgrid.world.undo import Undo
+
+PROBE = 0
+"""The slot that holds the shape of a query. It is never alive."""
+
+_VECTOR = ("f8", 3)
+COLUMNS: dict[str, Any] = {
+    "alive": "?",
+    "shape": "u1",
+    "volume": "u1",
+    "size": _VECTOR,
+    "model": "i8",
+    "solid": "?",
+    "position": _VECTOR,
+    "rotation": ("f8", 4),
+    "scale": _VECTOR,
+    "has_matrix": "?",
+    "matrix": ("f8", (3, 3)),
+    "velocity": _VECTOR,
+    "has_velocity": "?",
+    "origin": _VECTOR,  # the position at the last tick, or after a teleport since
+    "pickable": "?",
+    "static": "?",
+    "fast": "?",
+    "layer": "u4",
+    "mask": "u4",
+    "grouped": "?",
+    "group": "i8",
+    "data": "O",  # JSON as bytes, or something false
+    "form": "u1",
+    "offset": _VECTOR,
+    "extent": _VECTOR,
+}
+
+
+@kernel
+def _scatter(column: Array, slots: Array, values: Array) -> None:
+    for row, slot in enumerate(slots):
+        for element in range(column.shape[1]):
+            column[slot, element] = values[row, element]
+
+
+@kernel
+def copy_rows(source: Array, target: Array, slots: Array) -> None:
+    """`target[slots] = source[slots]` for vectors, several times as fast."""
+    for slot in slots:
+        for axis in range(3):
+            target[slot, axis] = source[slot, axis]
+
+
+def assign(column: Array, slots: Array, values: Array) -> None:
+    """`column[slots] = values`, several times as fast for rows of numbers."""
+    if column.ndim == 2 and values.shape == (len(slots), column.shape[1]):
+        _scatter(column, slots, values)
+    else:
+        column[slots] = values
+
+
+class Table:
+    """The columns, and the kernels' views of them."""
+
+    bodies: Bodies
+    filters: Filters
+
+    def __init__(self) -> None:
+        self.undo: Undo | None = None
+        """Where writes save what they overwrite."""
+        self._blank = set(COLUMNS) - {"offset", "extent", "form", "origin"}
+        self.show({name: np.zeros(16, dtype) for name, dtype in COLUMNS.items()})
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def __len__(self) -> int:
+        return len(self.columns["alive"])
+
+    def show(self, columns: dict[str, Array]) -> None:
+        """Stand for these arrays from now on."""
+        self.columns = columns
+        self.bodies = Bodies._make(map(columns.__getitem__, Bodies._fields))
+        self.filters = Filters._make(map(columns.__getitem__, Filters._fields))
+
+    def grow(self, rows: int) -> None:
+        """Have at least this many slots."""
+        if rows > len(self):
+            longer = {name: resized(column, rows) for name, column in self.columns.items()}
+            self.show(longer)
+
+    def save(self, name: str, slots: Array) -> None:
+        """Note rows that a kernel is about to write."""
+        if self.undo is not None:
+            self.undo.save(name, self.columns[name], slots)
+
+    def write(self, name: str, slots: Array, values: Any, *, save: bool = True) -> None:
+        """Set rows to a value each, or all to one. Slots that held nothing need no saving."""
+        column = self.columns[name]
+        values = np.asarray(values, column.dtype)
+        if name in self._blank:
+            if not values.any():
+                return  # a column that is never used takes no memory
+            self._blank.remove(name)
+        if save:
+            self.save(name, slots)
+        assign(column, slots, values)

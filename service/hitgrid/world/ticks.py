@@ -1,0 +1,45 @@
+"""One step of a world."""
+
+import numpy as np
+
+from hitgrid.schema.replies import Ticked
+from hitgrid.schema.requests import Tick
+from hitgrid.world.collisions import gathered, touching_now
+from hitgrid.world.ordering import changes
+from hitgrid.world.state import State
+from hitgrid.world.table import copy_rows
+from hitgrid.world.traits import Writer
+from hitgrid.world.updates import apply_update
+
+
+def tick(state: State, request: Tick) -> Ticked:
+    """The `tick` operation."""
+    facts, ids = state.facts, state.ids
+    _advance(state, request)
+    pairs = gathered(state, touching_now(state))
+    began, ended = changes(facts.pairs, pairs, ids.keys)
+    facts.pairs = pairs
+    state.on_commit.append(lambda: _close(state))
+    return Ticked(
+        tick=facts.tick,
+        version=facts.version,
+        pairs=ids.of(pairs) if request.report == "all" else None,
+        began=ids.of(began),
+        ended=ids.of(ended),
+    )
+
+
+def _advance(state: State, request: Tick) -> None:
+    table = state.table
+    state.facts.tick += 1
+    if request.update:
+        apply_update(state, request.update, "update.")
+    if request.dt and len(slots := np.flatnonzero(table["has_velocity"] & table["alive"])):
+        steps = table["velocity"].take(slots, axis=0) * request.dt
+        Writer(state, slots, "dt").set("position", table["position"].take(slots, axis=0) + steps)
+        state.changed(slots, replaced=False)
+
+
+def _close(state: State) -> None:
+    copy_rows(state.table["position"], state.table["origin"], np.flatnonzero(state.stirred))
+    state.after_tick()

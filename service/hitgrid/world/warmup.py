@@ -1,0 +1,26 @@
+"""Compiles or loads every kernel, so that no request has to."""
+
+import numpy as np
+
+from hitgrid.jit import mark_warm
+from hitgrid.schema.operations import OPERATIONS
+from hitgrid.world.world import World
+
+
+def warm_up() -> None:
+    """Put a small world through everything that has a kernel of its own."""
+    world, rng, ids = World(), np.random.default_rng(0), np.arange(1, 1001)
+    positions = rng.uniform(0, 40, (len(ids), 3))
+    positions[:200] *= 0.01  # a crowd
+    ball, rod = {"type": "sphere", "radius": 0.5}, {"type": "box", "half_extents": [300, 1, 1]}
+    world.update(
+        spawn=[{"shape": ball, "ids": ids, "positions": positions}],
+        upsert=[{"id": 0, "shape": rod, "rotation": [1, 2, 3, 4]}],
+    )
+    world.update(patch=[{"id": 1, "scale": [1, 2, 3]}])
+    world.tick()
+    world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
+    world.collisions(margin=1)
+    for operation in OPERATIONS.values():
+        world.perform(operation, operation.request.parse(operation.example))
+    mark_warm()
