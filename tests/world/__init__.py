@@ -1,0 +1,1 @@
+"""`hitgrid.World`, in process: against the oracle, and by example."""

@@ -1,0 +1,247 @@
+"""Layouts that are hard on a spatial index, and random requests within them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .twin import Twin
+
+
+def _cube(side, centre=0.0):
+    return lambda rng: centre + rng.uniform(-side / 2, side / 2, 3)
+
+
+def _between(low, high):
+    return lambda rng: float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _either(*draws):
+    return lambda rng: draws[rng.integers(len(draws))](rng)
+
+
+@dataclass(frozen=True)
+class Scene:
+    position: Callable = lambda rng: rng.uniform(-6, 6, 3)
+    size: Callable = lambda rng: rng.uniform(0.3, 1.4)
+    proportions: Callable = lambda rng: rng.uniform(0.4, 1, 3)
+    aligned: bool = False
+    """Nothing is turned or scaled, and rays run along the axes: contacts are exact."""
+    distorted: bool = False
+    """With ellipsoids and sheared boxes."""
+
+
+SCENES = {
+    "even": Scene(),
+    "sizes from 1e-3 to 1e4": Scene(
+        position=lambda rng: rng.normal(size=3) * _between(1e-3, 3e4)(rng),
+        size=_between(1e-3, 1e4),
+    ),
+    "1e7 from the origin": Scene(_cube(12, np.array([1e7, -1e7, 1e7]))),
+    "domain borders": Scene(
+        position=lambda rng: rng.integers(-4, 5, 3).astype(float),
+        size=lambda rng: float(rng.choice([0.5, 1])),
+        proportions=lambda rng: rng.choice([1.0, 2.0], 3),
+        aligned=True,
+    ),
+    "islands 1e9 apart": Scene(_either(_cube(8), _cube(8, 1e9), _cube(8, np.array([-1e9, 0, 0])))),
+    "long thin boxes": Scene(
+        position=_cube(16), proportions=lambda rng: rng.permutation([30, 0.2, 0.02])
+    ),
+    "cluster in a sparse world": Scene(
+        _either(_cube(0.3, 7.0), _cube(3000)), size=_between(0.01, 0.05)
+    ),
+    "flat": Scene(lambda rng: rng.uniform(-10, 10, 3) * (1, 0, 1)),
+}
+
+IDS = {
+    "dense": lambda rng: int(rng.integers(400)),
+    "sparse": lambda rng: int(rng.integers(2**53)),
+    "strings": lambda rng: "".join(rng.choice(list("019Zaé\uffee🐬"), rng.integers(1, 5))),
+}
+IDS["mixed"] = _either(*IDS.values())
+
+
+class Play:
+    """Makes seeded random requests of a twin. Each public method is one kind of request."""
+
+    def __init__(self, scene, seed, ids="dense", **settings):
+        self.scene, self.draw_id = scene, IDS[ids]
+        self.rng = np.random.default_rng(seed)
+        self.twin = Twin(**settings)
+
+    def _chance(self, probability):
+        return bool(self.rng.random() < probability)
+
+    def _one_of(self, options):
+        return options[self.rng.integers(len(options))]
+
+    def _some_of(self, fields, probability):
+        return {name: value for name, value in fields.items() if self._chance(probability)}
+
+    def _any_ids(self, count):
+        return list(dict.fromkeys(self.draw_id(self.rng) for _ in range(count)))
+
+    def _held_ids(self, count):
+        held = list(self.twin.bodies)
+        return [held[row] for row in self.rng.permutation(len(held))[:count]]
+
+    def _shape(self, kind=None):
+        size = self.scene.size(self.rng)
+        if (kind or self._one_of(["sphere", "box"])) == "sphere":
+            return {"type": "sphere", "radius": size}
+        return {"type": "box", "half_extents": (size * self.scene.proportions(self.rng)).tolist()}
+
+    def _rotation(self):
+        unturned = self.scene.aligned or self._chance(0.2)
+        return [0, 0, 0, 1] if unturned else self.rng.normal(size=4).tolist()
+
+    def _scale(self, shape):
+        per_axis = shape["type"] == "box" or self.scene.distorted
+        stretch = 1 if self.scene.aligned else self.rng.uniform(0.5, 1.5, 3 if per_axis else 1)
+        return (stretch * self.rng.choice([1.0, 1.0, -1.0], 3)).tolist()
+
+    def _matrix(self, shape):
+        matrix = np.eye(4)
+        matrix[:3, :3] = Rotation.from_quat(self._rotation()).as_matrix() * self._scale(shape)
+        if self.scene.distorted:
+            matrix[:3, 0] += self.rng.normal() * matrix[:3, 1]
+        matrix[:3, 3] = self.scene.position(self.rng)
+        return matrix.T.ravel().tolist()
+
+    def _pose(self, shape):
+        if self._chance(0.25):
+            return {"matrix": self._matrix(shape)}
+        position = self.scene.position(self.rng).tolist()
+        return {"position": position, "rotation": self._rotation(), "scale": self._scale(shape)}
+
+    def _step(self, size):
+        if self.scene.aligned:
+            return self.rng.integers(-1, 2, 3) / 2
+        return self.rng.normal(0, size, 3)
+
+    def _traits(self):
+        traits = {
+            "static": self._chance(0.7),
+            "pickable": self._chance(0.3),
+            "layer": self._one_of([0, 1, 2, 3, 2**31, 2**31 + 1]),
+            "mask": self._one_of([1, 2, 3, 2**31, 2**32 - 1]),
+            "group": self._one_of([None, 0, -1, 2**40]),
+            "velocity": self._step(self.scene.size(self.rng)).tolist(),
+        }
+        return self._some_of(traits, 0.25)
+
+    def _filters(self):
+        return self._some_of(
+            {"mask": self._one_of([1, 2**31 + 2]), "exclude": self._held_ids(9)}, 0.3
+        )
+
+    def _near_something(self, spread):
+        for key in self._held_ids(1):
+            solid = self.twin.bodies[key].solid
+            return solid.centre + solid.axes @ self.rng.normal(0, spread, 3)
+        return self.scene.position(self.rng)
+
+    # Parts of an update.
+
+    def spawn(self, count=8, **traits):
+        shape, ids = self._shape(), self._any_ids(count)
+        columns = {
+            "positions": np.array([self.scene.position(self.rng) for _ in ids]),
+            "rotations": [self._rotation() for _ in ids],
+            "scales": [self._scale(shape) for _ in ids],
+        }
+        return {"spawn": [{"shape": shape, "ids": ids} | columns | self._traits() | traits]}
+
+    def upsert(self, count=5):
+        shapes = {key: self._shape() for key in self._any_ids(count) + self._held_ids(2)}
+        rows = [
+            {"id": key, "shape": s} | self._pose(s) | self._traits() for key, s in shapes.items()
+        ]
+        return {"upsert": rows}
+
+    def remove(self, count=12):
+        return {"remove": list(dict.fromkeys(self._held_ids(count) + self._any_ids(1)))}
+
+    def patch(self):
+        rows = []
+        for key in self._held_ids(8):
+            body = self.twin.bodies[key]
+            fields = {"shape": self._shape(body.shape["type"])}
+            if body.basis is None:
+                fields |= self._pose(body.shape)
+            rows.append({"id": key} | self._some_of(fields, 0.4) | self._traits())
+        return {"patch": rows}
+
+    def drift(self, count=1000, share=0.05):
+        """Steps so small that cached bounds and pairs usually, but not always, still hold."""
+        ids = self._held_ids(count)
+        solids = [self.twin.bodies[key].solid for key in ids]
+        positions = [s.centre + self._step(share * abs(s.axes).max()) for s in solids]
+        return {"move": {"ids": ids, "positions": positions}}
+
+    def turn(self):
+        ids = [key for key in self._held_ids(20) if self.twin.bodies[key].basis is None]
+        return {"move": {"ids": ids, "rotations": [self._rotation() for _ in ids]}}
+
+    def jump(self):
+        ids = self._held_ids(self._one_of([1, 5, 1000]))
+        positions = [self.scene.position(self.rng) for _ in ids]
+        return {"move": {"ids": ids, "positions": positions, "teleport": self._chance(0.5)}}
+
+    def repose(self):
+        ids = self._held_ids(4)
+        matrices = [self._matrix(self.twin.bodies[key].shape) for key in ids]
+        return {"move": {"ids": ids, "matrices": matrices}}
+
+    def several_parts(self):
+        return self.remove() | self.upsert() | self.spawn() | self.jump() | {"missing": "skip"}
+
+    def any_update(self):
+        membership = [self.spawn, self.upsert, self.remove, self.several_parts]
+        changes = [self.patch, self.patch, self.drift, self.turn, self.jump, self.repose]
+        return self._one_of(membership + changes)()
+
+    # Requests.
+
+    def populate(self, count=60):
+        self.twin.update(**self.upsert(count))
+
+    def cast_rays(self, count=24):
+        if self.scene.aligned:
+            directions = np.vstack([np.eye(3), -np.eye(3)])[self.rng.integers(6, size=count)]
+            # Along borders and faces, but never starting on a surface.
+            origins = self.rng.integers(-10, 11, (count, 3)) / 2 - 0.3 * directions
+        else:
+            origins = np.array([self._near_something(self._one_of([0.5, 9])) for _ in range(count)])
+            directions = np.array([self._near_something(0.6) for _ in range(count)]) - origins
+        options = {
+            "inside": "exit",
+            "pickable_only": True,
+            "max_distance": np.linalg.norm(directions, axis=1) * self.rng.uniform(0, 3, count),
+        }
+        self.twin.raycast(origins, directions, **self._some_of(options, 0.3), **self._filters())
+
+    def find_nearest(self):
+        point = self._near_something(self._one_of([0.5, 3, 1000]))
+        reach = self._some_of({"max_distance": 5.1 * self.scene.size(self.rng)}, 0.3)
+        self.twin.nearest(point, self._one_of([1, 4, 500]), **reach, **self._filters())
+
+    def find_collisions(self):
+        options = {
+            "margin": self._one_of([0, 0.5, 2]) * self.scene.size(self.rng),
+            "id": self._held_ids(6),
+            "static": True,
+            "between": self._one_of([(1, 2), (1, 1), (2**31, 3)]),
+        }
+        self.twin.collisions(**self._some_of(options, 0.4))
+
+    def run(self, steps):
+        """Queries come between a write and its tick too, where a stale index would show."""
+        for _ in range(steps):
+            if self._chance(0.5):
+                self.twin.update(**self.any_update())
+            else:
+                self.twin.tick(update=self.any_update(), dt=self._one_of([0, 0.125, 1]))
+            self._one_of([self.cast_rays, self.find_nearest, self.find_collisions])()
