@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import BALL, Bodies, Body, ball, body_at, centre_from
+from hitgrid.geometry.bodies import BALL, BRICK, Bodies, Body, ball, body_at, centre_from
 from hitgrid.geometry.gjk import measure
 from hitgrid.geometry.vectors import (
     EPSILON,
@@ -14,11 +14,15 @@ from hitgrid.geometry.vectors import (
     absolute,
     add,
     along,
+    apply,
+    inverse,
     largest,
     length,
     lesser,
     load,
+    lower,
     magnitude,
+    neg,
     store,
     sub,
     times,
@@ -67,5 +71,9 @@ def _nearest_on(body: Body, precision: float) -> tuple[float, Vec]:
     if body.form == BALL:
         distance = length(body.centre) - body.radius
         return distance, times(body.centre, distance / length(body.centre))
+    if body.form == BRICK:  # GJK finds the distance in full, but the point only to half the digits
+        local = apply(inverse(body.basis), neg(body.centre))
+        offset = apply(body.basis, sub(upper(lower(local, body.size), neg(body.size)), local))
+        return length(offset), offset
     gap = measure(body, ball(ZERO, 0.0), math.inf, precision)
     return gap.most - body.radius, along(gap.point, gap.normal, body.radius)
