@@ -12,6 +12,7 @@ EXPORTS = [
 METHODS = [
     *("configure", "info", "objects", "update"),
     *("collisions", "nearest", "pick", "raycast", "tick"),
+    *("is_settled", "perform"),  # what a host calls
 ]
 
 
