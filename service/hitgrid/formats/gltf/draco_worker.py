@@ -1,0 +1,47 @@
+"""The child process of `draco`: streams come in on stdin, and arrays go out on stdout.
+
+It runs as a script and imports nothing of hitgrid, so that it starts quickly.
+"""
+
+import io
+import struct
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import DracoPy
+import numpy as np
+
+
+def _confine(extra_bytes: int) -> None:
+    """Where the system can, cap memory at what is mapped now plus `extra_bytes`."""
+    if sys.platform == "linux":
+        import resource  # noqa: PLC0415 - Windows has none
+
+        with suppress(OSError, ValueError):  # a tighter limit may be in force already
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            pages = int(Path("/proc/self/statm").read_text().split()[0])
+            cap = pages * resource.getpagesize() + extra_bytes
+            resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+
+def _main() -> None:
+    source, sink = sys.stdin.buffer, sys.stdout.buffer
+    sink.write(b"ready\n")
+    sink.flush()
+    _confine(int(sys.argv[1]))
+    while header := source.read(24):
+        size, attribute, most_triangles = struct.unpack("<QQQ", header)
+        mesh = DracoPy.decode(source.read(size))
+        positions = np.asarray(mesh.get_attribute_by_unique_id(attribute)["data"])
+        triangles = np.asarray(mesh.faces).reshape(-1, 3)
+        if positions.shape[1:] != (3,) or len(triangles) > most_triangles:
+            sys.exit(1)
+        reply = io.BytesIO()
+        np.save(reply, positions)
+        np.save(reply, triangles)
+        sink.write(reply.getbuffer())
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,161 @@
+"""The hierarchy of a glTF document, as parts placed in the world."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+
+from hitgrid.formats.gltf.accessors import Accessors
+from hitgrid.formats.gltf.document import Document, Node, Skin, look_up
+from hitgrid.formats.gltf.meshes import Variant, read_meshes
+from hitgrid.formats.scene import Floats, Part, SceneBuilder, refusal
+
+_INSTANCE_DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
+
+
+def place_nodes(arrays: Accessors, scene: SceneBuilder) -> None:
+    """Add a part for each node of the default scene that has a mesh, or for each instance."""
+    document = arrays.document
+    nodes = document.nodes or [Node(mesh=mesh) for mesh in range(len(document.meshes))]
+    parents = _parents(nodes)
+    roots = [index for index in range(len(nodes)) if index not in parents]
+    worlds = _world_matrices(nodes, parents, roots)
+    if document.scenes and document.nodes:
+        roots = look_up(document.scenes, document.scene, "scene").nodes
+    variants = {
+        index: _variant(document, nodes[index], mesh)
+        for index in sorted(_descendants(nodes, roots))
+        if (mesh := nodes[index].mesh) is not None
+    }
+    count = sum(_instance_count(arrays, nodes[index]) for index in variants)
+    scene.limits.check("max_objects", count, "file")
+    numbers = read_meshes(arrays, list(variants.values()), scene)
+    for index, variant in variants.items():
+        if variant in numbers:
+            node, world = nodes[index], worlds[index]
+            if node.skin is not None:
+                world = _bind_pose(
+                    arrays, look_up(document.skins, node.skin, "skin"), worlds, world
+                )
+            name = _name(node.name) or _name(document.meshes[variant.mesh].name)
+            origin = index if document.nodes else None
+            part = Part(name, numbers[variant], world, origin, _plain(node.extras))
+            scene.place(part, world @ _instances(arrays, node))
+
+
+def _parents(nodes: list[Node]) -> dict[int, int]:
+    parents: dict[int, int] = {}
+    for index, node in enumerate(nodes):
+        for child in node.children:
+            look_up(nodes, child, "node")
+            if parents.setdefault(child, index) != index:
+                raise refusal(f"node {child} has two parents, or is part of a cycle")
+    return parents
+
+
+def _descendants(nodes: list[Node], roots: list[int]) -> list[int]:
+    """The roots and all that is below them, each once, and found after its parent."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for index in found:
+        for child in look_up(nodes, index, "node").children:
+            if child not in seen:
+                seen.add(child)
+                found.append(child)
+    return found
+
+
+def _world_matrices(nodes: list[Node], parents: dict[int, int], roots: list[int]) -> Floats:
+    order = _descendants(nodes, roots)
+    if len(order) < len(nodes):
+        raise refusal("its nodes form a cycle")
+    matrices = _compose(
+        np.array([node.translation for node in nodes], np.float64).reshape(-1, 3),
+        np.array([node.rotation for node in nodes], np.float64).reshape(-1, 4),
+        np.array([node.scale for node in nodes], np.float64).reshape(-1, 3),
+    )
+    for index in order:
+        if matrix := nodes[index].matrix:
+            matrices[index, :3] = np.reshape(matrix, (4, 4)).T[:3]
+        if index in parents:
+            matrices[index] = matrices[parents[index]] @ matrices[index]
+    return matrices
+
+
+def _compose(translations: Floats, rotations: Floats, scales: Floats) -> Floats:
+    """The matrices that scale, rotate and then translate. A zero quaternion does not rotate."""
+    lengths = np.linalg.norm(rotations, axis=1, keepdims=True)
+    unit = rotations / np.where(lengths == 0, 1, lengths)
+    axes, cosines = unit[:, None, :3], unit[:, None, 3:]
+    twice = 2 * np.cross(axes, np.eye(3))
+    turned_axes = np.eye(3) + cosines * twice + np.cross(axes, twice)
+    matrices = np.tile(np.eye(4), (len(unit), 1, 1))
+    matrices[:, :3, :3] = turned_axes.transpose(0, 2, 1) * scales[:, None, :]
+    matrices[:, :3, 3] = translations
+    return matrices
+
+
+def _variant(document: Document, node: Node, mesh: int) -> Variant:
+    weights = node.weights or look_up(document.meshes, mesh, "mesh").weights
+    return Variant(mesh, tuple(weights) if any(weights) else ())
+
+
+def _instance_count(arrays: Accessors, node: Node) -> int:
+    attributes = node.extensions.instancing.attributes if node.extensions.instancing else {}
+    counts = {
+        arrays.entry(index).count
+        for name, index in attributes.items()
+        if name in _INSTANCE_DEFAULTS
+    }
+    if len(counts) > 1:
+        raise refusal("the instancing attributes of a node differ in length")
+    return counts.pop() if counts else 1
+
+
+def _instances(arrays: Accessors, node: Node) -> Floats:
+    """The transform of each instance within its node."""
+    if node.extensions.instancing is None:
+        return np.eye(4)[None]
+    attributes, count = node.extensions.instancing.attributes, _instance_count(arrays, node)
+    columns = [
+        arrays.floats(attributes[name], f"VEC{len(default)}")
+        if name in attributes
+        else np.broadcast_to(np.array(default, np.float64), (count, len(default)))
+        for name, default in _INSTANCE_DEFAULTS.items()
+    ]
+    return _compose(*columns)
+
+
+def _bind_pose(arrays: Accessors, skin: Skin, worlds: Floats, own: Floats) -> Floats:
+    """Where a skinned mesh stands, undeformed.
+
+    A skeleton at rest moves every vertex alike, and overrides the node's `own` transform. A posed
+    one says only how large the mesh is, so its first joint is used if the node's size is wrong.
+    """
+    for joint in skin.joints:
+        look_up(arrays.document.nodes, joint, "node")
+    joints = worlds[skin.joints]
+    if skin.inverse_bind_matrices is not None:
+        inverses = arrays.floats(skin.inverse_bind_matrices, "MAT4")[: len(joints)]
+        if len(inverses) < len(joints):
+            raise refusal("a skin has fewer inverse bind matrices than joints")
+        joints = joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
+    joints[:, 3] = 0, 0, 0, 1
+    at_rest = np.abs(joints - joints[0]).max() <= 1e-3 * np.abs(joints[0, :3]).max()
+    growth = abs(np.linalg.det(joints[0]) / np.linalg.det(own))
+    return own if not at_rest and 0.5 < growth < 2 else np.array(joints[0])
+
+
+def _name(value: Any) -> str | None:
+    """A name, in which an escape may have left half of a surrogate pair."""
+    if not isinstance(value, str):
+        return None
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _plain(extras: Any) -> Any:
+    """The extras, if strict JSON can carry them."""
+    try:
+        return orjson.loads(orjson.dumps(extras))
+    except (orjson.JSONEncodeError, orjson.JSONDecodeError):
+        return None

@@ -1,0 +1,89 @@
+"""Polygons, strips and fans as triangles."""
+
+import mapbox_earcut
+import numpy as np
+
+from hitgrid.formats.scene import Floats, Integers, check_coordinates, check_indices, refusal
+
+BATCH_POLYGONS = 1 << 15
+MAX_CONCAVE_CORNERS = 20_000  # ear clipping is quadratic, and cannot be interrupted
+
+
+def ranges(starts: Integers, sizes: Integers, step: int = 1) -> Integers:
+    """For each start, `size` numbers that count up from it, all in one array."""
+    before = np.cumsum(sizes) - sizes
+    return np.repeat(starts - step * before, sizes) + step * np.arange(sizes.sum())
+
+
+def triangle_count(sizes: Integers) -> int:
+    """How many triangles polygons of these sizes make, at most."""
+    return int(np.maximum(sizes - 2, 0).sum())
+
+
+def strip(corners: Integers, restart: int) -> Integers:
+    """The triangles of strips, separated by `restart`, without those that only stitch them."""
+    first, second, third = corners[:-2], corners[1:-1], corners[2:]
+    places = np.arange(len(first))
+    starts = np.maximum.accumulate(np.where(first == restart, places + 1, 0))
+    odd = (places - starts) % 2 == 1
+    triangles = np.stack([first, np.where(odd, third, second), np.where(odd, second, third)], 1)
+    distinct = (first != second) & (second != third) & (first != third)
+    return np.asarray(triangles[distinct & (triangles != restart).all(axis=1)])
+
+
+def fan(corners: Integers) -> Integers:
+    """The triangles of a fan around its first corner."""
+    return np.stack([corners[1:-1], corners[2:], np.full(len(corners) - 2, corners[0])], 1)
+
+
+def triangulate(vertices: Floats, corners: Integers, sizes: Integers) -> Integers:
+    """Polygons, given as consecutive runs of corners, as triangles of like order and winding."""
+    check_indices(corners, len(vertices))
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3)
+    starts = np.cumsum(sizes) - sizes
+    starts, sizes = starts[sizes >= 3], sizes[sizes >= 3]
+    batches = [slice(at, at + BATCH_POLYGONS) for at in range(0, len(sizes), BATCH_POLYGONS)]
+    triangles = [_split(vertices, corners, starts[batch], sizes[batch]) for batch in batches]
+    return np.concatenate([np.empty((0, 3), np.int64), *triangles])
+
+
+def _split(vertices: Floats, corners: Integers, starts: Integers, sizes: Integers) -> Integers:
+    counts = sizes - 2
+    rows = np.cumsum(counts) - counts
+    seconds = ranges(starts + 1, counts)
+    triangles = corners[np.stack([np.repeat(starts, counts), seconds, seconds + 1], 1)]
+    points = vertices[triangles]
+    check_coordinates(points)
+    areas = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+    normals = np.add.reduceat(areas, rows)
+    # A fan covers its polygon exactly when none of its triangles faces backwards.
+    facing = np.einsum("ij,ij->i", areas, np.repeat(normals, counts, axis=0))
+    folded = np.minimum.reduceat(facing, rows) < 0
+
+    darts = np.flatnonzero(folded & (sizes == 4))  # their other diagonal lies inside
+    triangles[rows[darts]] = corners[starts[darts, None] + [0, 1, 3]]
+    triangles[rows[darts] + 1] = corners[starts[darts, None] + [1, 2, 3]]
+
+    kept = np.ones(len(triangles), bool)
+    for polygon in np.flatnonzero(folded & (sizes > 4)):
+        ring = corners[starts[polygon] : starts[polygon] + sizes[polygon]]
+        ears = ring[_clip_ears(vertices[ring], normals[polygon])]
+        row = rows[polygon]
+        triangles[row : row + len(ears)] = ears
+        kept[row + len(ears) : row + counts[polygon]] = False
+    return triangles[kept]
+
+
+def _clip_ears(points: Floats, normal: Floats) -> Integers:
+    if len(points) > MAX_CONCAVE_CORNERS:
+        raise refusal(
+            f"a concave face has {len(points):,} corners, more than {MAX_CONCAVE_CORNERS:,}; "
+            "export with faces triangulated"
+        )
+    axis = int(np.abs(normal).argmax())
+    flat = np.ascontiguousarray((points - points[0])[:, [(axis + 1) % 3, (axis + 2) % 3]])
+    ears = mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32))
+    triangles = ears.astype(np.int64).reshape(-1, 3)
+    # Earcut winds its triangles counter-clockwise, whichever way the ring ran.
+    return triangles if normal[axis] > 0 else triangles[:, ::-1]

@@ -1,0 +1,59 @@
+"""Which format a file is in, judged by its content."""
+
+import re
+
+import numpy as np
+
+from hitgrid.formats import stl
+from hitgrid.formats.gltf import read_glb, read_gltf
+from hitgrid.formats.obj import read_obj
+from hitgrid.formats.ply import read_ply
+from hitgrid.formats.scene import Scene, SceneBuilder, refusal
+from hitgrid.formats.text import is_binary, narrow
+from hitgrid.limits import Limits
+
+FORMATS = "glTF, GLB, OBJ, STL or PLY"
+OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive (or 3MF, or USDZ)",
+    b"\x1f\x8b": "compressed with gzip",
+    b"Kaydara FBX": "an FBX file",
+    b"; FBX": "an FBX file",
+    b"BLENDER": "a Blender file",
+    b"DRACO": "a bare Draco stream",
+    b"ISO-10303": "a STEP file",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"<": "XML or HTML",
+    b"--": "a multipart form (send the file itself as the body)",
+    b"version https://git-lfs": "a Git LFS pointer",
+}
+
+
+def read_scene(data: bytes, limits: Limits) -> Scene:
+    """The meshes and parts of a file. Nothing that the file refers to is ever opened."""
+    scene = SceneBuilder(limits)
+    with np.errstate(all="ignore"):  # what overflows is refused later, as not finite
+        _read(data, scene)
+    return scene.finish()
+
+
+def _read(data: bytes, scene: SceneBuilder) -> None:
+    if stl.has_binary_size(data):  # its header is free text, which may look like anything
+        return stl.read_binary(data, scene)
+    if data.startswith(b"glTF"):
+        return read_glb(data, scene)
+    text = narrow(data)
+    if re.match(rb"\s*ply\s", text, re.IGNORECASE):
+        return read_ply(text, scene)
+    if re.match(rb"\s*\{", text):
+        return read_gltf(text, None, scene)
+    for magic, kind in OTHER_FORMATS.items():
+        if text.startswith(magic):
+            raise refusal(f"it is {kind}, not {FORMATS}")
+    if is_binary(text):
+        return stl.read_binary(data, scene)
+    if re.match(rb"\s*(?:#[^\r\n]*+\s*+)*+(?:solid|facet\s)", text, re.IGNORECASE):
+        return stl.read_ascii(text, scene)
+    if re.search(rb"(?:\A|[\r\n])[ \t]*+[vfVF][ \t]", text):
+        return read_obj(text, scene)
+    raise refusal(f"it is not {FORMATS}" if text.strip() else "it is empty")

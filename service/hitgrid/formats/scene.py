@@ -1,0 +1,169 @@
+"""What every format is read into: meshes, and the parts that place them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitgrid.errors import InvalidInputError
+from hitgrid.limits import MAX_LENGTH, Limits
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Mesh: TypeAlias = tuple[Floats, Integers]
+
+FLAT = 1e-9  # a matrix is singular when its unit columns span less volume than this
+THINNEST = 1e-12  # or when it shrinks an axis by more than this, outright or against another
+
+
+class Part(NamedTuple):
+    """One placement of a mesh. The matrix is invertible, and its last column is the translation."""
+
+    name: str | None
+    mesh: int
+    matrix: Floats
+    node: int | None = None
+    extras: Any = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A file's meshes, each as vertices and triangles, and its parts in file order."""
+
+    meshes: list[Mesh]
+    parts: list[Part]
+
+
+class SceneBuilder:
+    """Collects a scene, and holds it to the limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.meshes: list[Mesh] = []
+        self.parts: list[Part] = []
+        self._triangles = 0
+
+    def reserve(self, triangles: int) -> None:
+        """Count triangles against the limit, before any memory is taken for them."""
+        self._triangles += triangles
+        self.limits.check("max_triangles", self._triangles, "file")
+
+    def add_mesh(self, vertices: Floats, triangles: Integers) -> int:
+        """Keep a mesh whose triangles are reserved and use every vertex; return its number."""
+        check_coordinates(vertices)
+        self.meshes.append(
+            (np.require(vertices, np.float64, "CW"), np.require(triangles, np.int64, "CW"))
+        )
+        return len(self.meshes) - 1
+
+    def add_part(self, name: str | None, vertices: Floats, triangles: Integers) -> None:
+        """Add a part that stands where its vertices are, unless it has no triangles."""
+        if len(triangles):
+            self.limits.check("max_objects", len(self.parts) + 1, "file")
+            used, triangles = renumber(triangles, len(vertices))
+            self.parts.append(Part(name, self.add_mesh(vertices[used], triangles), np.eye(4)))
+
+    def place(self, part: Part, matrices: Floats) -> None:
+        """Add `part` once for each of the matrices, which may be singular."""
+        if not (np.abs(matrices) <= MAX_LENGTH).all():
+            raise refusal(f"node {part.node} has a transform that is not finite, or past ±1e12")
+        name, mesh, _, node, extras = part
+        for matrix, invertible in zip(matrices, _invertible(matrices).tolist(), strict=True):
+            if invertible:
+                self.parts.append(Part(name, mesh, matrix, node, extras))
+            elif np.linalg.matrix_rank(matrix[:3, :3], tol=THINNEST * THINNEST) >= 2:
+                self._bake(part, matrix)
+
+    def _bake(self, part: Part, matrix: Floats) -> None:
+        vertices, triangles = self.meshes[part.mesh]
+        self.reserve(len(triangles))
+        mesh = self.add_mesh(vertices @ matrix[:3, :3].T, triangles.copy())
+        shift = np.eye(4)
+        shift[:3, 3] = matrix[:3, 3]
+        self.parts.append(part._replace(mesh=mesh, matrix=shift))
+
+    def finish(self) -> Scene:
+        """The scene, without the meshes that no part places."""
+        if not self.parts:
+            raise refusal("it holds no triangles; points, lines and curves have no surface")
+        placed = sorted({part.mesh for part in self.parts})
+        if len(placed) == len(self.meshes):
+            return Scene(self.meshes, self.parts)
+        numbers = {old: new for new, old in enumerate(placed)}
+        parts = [part._replace(mesh=numbers[part.mesh]) for part in self.parts]
+        return Scene([self.meshes[old] for old in placed], parts)
+
+
+def refusal(message: str) -> InvalidInputError:
+    """The error for a file that cannot be read."""
+    return InvalidInputError.at("file", message)
+
+
+def check_coordinates(vertices: Floats) -> None:
+    """Refuse vertices that no world could hold."""
+    if not (vertices.min() >= -MAX_LENGTH and vertices.max() <= MAX_LENGTH):
+        raise refusal("a vertex has a coordinate that is not finite, or past ±1e12")
+
+
+def check_indices(indices: Integers, vertex_count: int) -> None:
+    """Refuse indices, counted from 0, that name no vertex."""
+    if indices.size and not (indices.min() >= 0 and indices.max() < vertex_count):
+        worst = indices.min() if indices.min() < 0 else indices.max()
+        raise refusal(f"a face uses vertex {worst} (from 0), but there are {vertex_count}")
+
+
+def renumber(triangles: Integers, vertex_count: int) -> tuple[Integers | slice, Integers]:
+    """Which vertices the triangles use, and the triangles as indices among those alone."""
+    check_indices(triangles, vertex_count)
+    if vertex_count > 8 * triangles.size:  # many small parts must not each pay for a large pool
+        used, numbers = np.unique(triangles, return_inverse=True)
+        return used, numbers.reshape(-1, 3)
+    is_used = np.zeros(vertex_count, bool)
+    is_used[triangles] = True
+    if is_used.all():
+        return slice(None), triangles
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[triangles]
+
+
+def join(meshes: list[Mesh]) -> Mesh:
+    """Several meshes as one."""
+    if len(meshes) == 1:
+        return meshes[0]
+    firsts = np.cumsum([0] + [len(vertices) for vertices, _ in meshes[:-1]])
+    return (
+        np.concatenate([vertices for vertices, _ in meshes]),
+        np.concatenate([mesh[1] + first for mesh, first in zip(meshes, firsts, strict=True)]),
+    )
+
+
+def flatten(scene: Scene, limits: Limits) -> Mesh:
+    """All parts as one mesh, in file order. A mirrored part still faces outward."""
+    count = sum(len(scene.meshes[part.mesh][1]) for part in scene.parts)
+    limits.check("max_triangles", count, "file")
+    runs: list[tuple[int, list[Floats]]] = []
+    for part in scene.parts:
+        if not runs or runs[-1][0] != part.mesh:
+            runs.append((part.mesh, []))
+        runs[-1][1].append(part.matrix)
+    vertices, triangles = join([_copies(scene.meshes[mesh], np.array(run)) for mesh, run in runs])
+    check_coordinates(vertices)
+    return vertices, triangles
+
+
+def _copies(mesh: Mesh, matrices: Floats) -> Mesh:
+    vertices, triangles = mesh
+    linear = matrices[:, :3, :3]
+    placed = vertices @ linear.transpose(0, 2, 1)
+    placed += matrices[:, None, :3, 3]
+    copies = triangles + len(vertices) * np.arange(len(matrices))[:, None, None]
+    mirrored = np.linalg.det(linear) < 0
+    copies[mirrored] = copies[mirrored][:, :, [0, 2, 1]]
+    return placed.reshape(-1, 3), copies.reshape(-1, 3)
+
+
+def _invertible(matrices: Floats) -> NDArray[np.bool_]:
+    linear = matrices[:, :3, :3]
+    lengths = np.linalg.norm(linear, axis=1)
+    thick = lengths.min(axis=1) > THINNEST * np.maximum(lengths.max(axis=1), 1)
+    return np.asarray(thick & (np.abs(np.linalg.det(linear)) > FLAT * lengths.prod(axis=1)))
