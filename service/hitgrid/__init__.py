@@ -1,4 +1,4 @@
-"""Exact picking and collision for 3D worlds. What this module exports is the whole public surface."""
+"""Exact picking and collision for 3D worlds. What is exported here is the whole public surface."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -11,13 +11,11 @@ CASES = json.loads((Path(__file__).parents[1] / "data/picks.json").read_text("ut
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_picks_agree_with_the_engine(room, case):
-    meshes = {each["id"] for each in case["objects"] if each["shape"]["type"] == "mesh"}
-    objects = [each for each in case["objects"] if each["id"] not in meshes]
-    room.call("POST", "/update", {"upsert": objects})
+    for name, mesh in case["meshes"].items():
+        room.call("PUT", f"/meshes/{name}", mesh)
+    room.call("POST", "/update", {"upsert": case["objects"]})
     for camera in case["cameras"]:
         for click in case["clicks"]:
-            if click["id"] in meshes:
-                continue
             body = {"camera": camera, "viewport": case["viewport"], "mouse": click["mouse"]}
             picked = room.call("POST", "/pick", body)
             assert picked["id"] == click["id"], body

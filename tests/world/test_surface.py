@@ -12,7 +12,7 @@ EXPORTS = [
 METHODS = [
     *("configure", "info", "objects", "update"),
     *("collisions", "nearest", "pick", "raycast", "tick"),
-    *("is_settled", "perform"),  # what a host calls
+    *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
 ]
 
 

@@ -98,7 +98,7 @@ class _Search:
                 batches = pairs_between(boxes, owners, grid.cells)
                 yield from self.allowed(batches, (_ANY_SEGMENT, grid.serial), askers)
                 continue
-            # Giants or a pile-up: grids of their own let the visits go the other way, or not at all.
+            # Giants or a pile-up: with grids of their own, visits go the other way or not at all.
             own_grids = own_grids or build_grids(boxes, owners, index.size, index.objects.filters)
             for own in own_grids:
                 own.serial = _ANY_SEGMENT

@@ -8,7 +8,7 @@ find something twice, but never make it miss.
 import math
 from typing import NamedTuple
 
-from hitgrid.geometry.vectors import Array, Vec, load, lower, splat, store, upper
+from hitgrid.geometry.vectors import Array, Vec, load, lower, scramble, splat, store, upper
 from hitgrid.jit import inline, kernel, wide
 
 Cell = tuple[int, int, int]
@@ -56,14 +56,6 @@ def overlap(a: Box, b: Box) -> bool:
 def cell_of(point: Vec, size: float) -> Cell:
     scale = 1.0 / size
     return math.floor(point[0] * scale), math.floor(point[1] * scale), math.floor(point[2] * scale)
-
-
-@inline
-def scramble(x: int, y: int, z: int) -> int:
-    """32 bits that lattices and lines of domains do not collide in."""
-    mixed = x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D + z * 0x369DEA0F31A53F85
-    mixed ^= mixed >> 32 & 0xFFFFFFFF
-    return mixed * 0x1E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
 @inline

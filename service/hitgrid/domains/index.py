@@ -151,7 +151,7 @@ class Index:
     def _is_mostly_stale(self, shelf: _Shelf) -> bool:
         filters = self.objects.filters
         live = np.count_nonzero(filters.alive & (filters.static == (shelf is self.static)))
-        return sum(len(segment.slots) for segment in shelf.segments) > 2 * live
+        return sum(len(segment.slots) for segment in shelf.segments) > 2 * int(live)
 
     def _build(self, shelf: _Shelf, slots: Array) -> _Segment:
         is_whole = not shelf.segments

@@ -13,7 +13,6 @@ from hitgrid.domains.cells import (
     box_at,
     bucket_of,
     cell_of,
-    scramble,
 )
 from hitgrid.domains.filters import Sieve, sees
 from hitgrid.geometry.bodies import Bodies
@@ -29,6 +28,7 @@ from hitgrid.geometry.vectors import (
     load,
     lower,
     rates,
+    scramble,
     slab_interval,
     store,
     sub,

@@ -5,13 +5,13 @@ import math
 from hitgrid.geometry.bodies import Body
 from hitgrid.geometry.vectors import (
     ZERO,
-    Basis,
     Vec,
     absolute,
     apply_transposed,
     cross,
     dot,
     greater,
+    half_width,
     length,
     lengths,
     product,
@@ -31,15 +31,10 @@ def distance_to_brick(point: Vec, box: Body) -> float:
 
 
 @inline
-def _half_width(basis: Basis, half: Vec, axis: Vec) -> float:
-    return dot(absolute(apply_transposed(basis, axis)), half)
-
-
-@inline
 def _gap_along(a: Body, b: Body, axis: Vec) -> float:
     """Any axis is a fair test, so the noise in the cross product of parallel edges is harmless."""
     gap = abs(dot(sub(b.centre, a.centre), axis))
-    gap -= _half_width(a.basis, a.size, axis) + _half_width(b.basis, b.size, axis)
+    gap -= half_width(a.basis, a.size, axis) + half_width(b.basis, b.size, axis)
     return gap / math.sqrt(square(axis)) if gap > 0 else 0.0
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from hitgrid.geometry.bodies import BALL, BRICK, Bodies, body_at, centre_from, slack_between
+from hitgrid.geometry.bodies import BALL, BRICK, MESH, Bodies, body_at, centre_from, slack_between
 from hitgrid.geometry.boxes import brick_gap, distance_to_brick
 from hitgrid.geometry.gjk import within
+from hitgrid.geometry.meshes.pairs import mesh_within
 from hitgrid.geometry.vectors import (
     Array,
     absolute,
@@ -74,4 +75,7 @@ def _decide(bodies: Bodies, pairs: Array, rows: Array, margin: float, verdicts: 
         a, b = pairs[row, 0], pairs[row, 1]
         origin = load(bodies.position, a)
         first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
-        verdicts[row] = within(first, second, margin, slack_between(bodies, a, b))
+        if MESH in (first.form, second.form):
+            verdicts[row] = mesh_within(first, second, margin, slack_between(bodies, a, b))
+        else:
+            verdicts[row] = within(first, second, margin, slack_between(bodies, a, b))

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import BALL, BRICK, Bodies, Body, ball, body_at, centre_from
-from hitgrid.geometry.gjk import measure
+from hitgrid.geometry.bodies import BALL, BRICK, MESH, Bodies, Body, ball, body_at, centre_from
+from hitgrid.geometry.gjk import new_corners, search
+from hitgrid.geometry.meshes.containment import holds
+from hitgrid.geometry.meshes.pairs import closest_approach
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -58,7 +60,7 @@ def _measure_all(
         precision = 1e-13 * largest(extent) + 4 * EPSILON * magnitude(centre)
         distance, offset = math.inf, ZERO
         if length(upper(sub(absolute(centre), extent), ZERO)) <= reach + precision:
-            distance, offset = _nearest_on(body_at(bodies, slot, point), precision)
+            distance, offset = _nearest_on(body_at(bodies, slot, point), reach, precision)
         if distance <= precision:
             distance, offset = 0.0, ZERO
         distances[row] = distance
@@ -67,7 +69,7 @@ def _measure_all(
 
 
 @inline
-def _nearest_on(body: Body, precision: float) -> tuple[float, Vec]:
+def _nearest_on(body: Body, reach: float, precision: float) -> tuple[float, Vec]:
     if body.form == BALL:
         distance = length(body.centre) - body.radius
         return distance, times(body.centre, distance / length(body.centre))
@@ -75,5 +77,13 @@ def _nearest_on(body: Body, precision: float) -> tuple[float, Vec]:
         local = apply(inverse(body.basis), neg(body.centre))
         offset = apply(body.basis, sub(upper(lower(local, body.size), neg(body.size)), local))
         return length(offset), offset
-    gap = measure(body, ball(ZERO, 0.0), math.inf, precision)
+    if body.form == MESH:
+        if holds(body, ZERO):
+            return 0.0, ZERO
+        closest = closest_approach(body, ball(ZERO, 0.0), reach, precision)
+        return -closest.depth, along(closest.point, closest.normal, closest.depth / 2)
+    # No precision is enough to stop at: the point settles long after the distance does.
+    gap = search(
+        body, ball(ZERO, 0.0), precision, math.inf, -math.inf, new_corners(), new_corners()
+    )
     return gap.most - body.radius, along(gap.point, gap.normal, body.radius)

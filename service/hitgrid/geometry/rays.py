@@ -9,6 +9,7 @@ from hitgrid.geometry.bodies import (
     BRICK,
     CYLINDER,
     HULL,
+    MESH,
     SPHERE,
     Bodies,
     Body,
@@ -28,6 +29,7 @@ from hitgrid.geometry.convex_rays import (
     through_hull,
     through_sphere,
 )
+from hitgrid.geometry.meshes.rays import cast_at_mesh
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -70,6 +72,7 @@ def miss() -> RayHit:
 @inline
 def facing(normal: Vec, direction: Vec) -> Vec:
     """The unit normal on the side that a ray comes from. Adding zero clears any -0.0."""
+    normal = direction if normal == ZERO else normal  # a triangle of no area has none
     return add(unit(neg(normal) if dot(normal, direction) > 0 else normal), ZERO)
 
 
@@ -91,7 +94,13 @@ def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
     centre, half = local_bounds(body)
     rounding = largest(spread(to_local, absolute(body.centre))) + magnitude(centre) + largest(half)
     slack = 8 * EPSILON * rounding
-    hit = _first_end(_chord(body, start, direction, slack), ray)
+    if body.form == MESH:
+        time, normal, triangle = cast_at_mesh(
+            body.model, start, direction, reach, slack, ray.backfaces
+        )
+        hit = RayHit(time, normal, triangle)
+    else:
+        hit = _first_end(_chord(body, start, direction, slack), ray)
     return RayHit(hit.distance, apply_transposed(to_local, hit.normal), hit.triangle)
 
 

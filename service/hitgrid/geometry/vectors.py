@@ -233,3 +233,17 @@ def slab_interval(low: Vec, high: Vec, rate: Vec) -> tuple[float, float]:
 def rates(velocity: Vec) -> Vec:
     """`1 / velocity`, kept finite so that a slab test meets no `0 * inf`."""
     return upper(lower(quotient(ONES, velocity), splat(1e200)), splat(-1e200))
+
+
+@inline
+def scramble(x: int, y: int, z: int) -> int:
+    """32 bits that lattices and lines of points do not collide in."""
+    mixed = x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D + z * 0x369DEA0F31A53F85
+    mixed ^= mixed >> 32 & 0xFFFFFFFF
+    return mixed * 0x1E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
+
+
+@inline
+def half_width(basis: Basis, half: Vec, axis: Vec) -> float:
+    """How far a transformed box reaches from its centre along an axis."""
+    return dot(absolute(apply_transposed(basis, axis)), half)

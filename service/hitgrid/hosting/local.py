@@ -14,7 +14,7 @@ from hitgrid.schema.operations import INFO, OPERATIONS, PICK, Effect, Operation
 from hitgrid.schema.replies import WorldList
 from hitgrid.schema.requests import Nothing, Pick
 from hitgrid.schema.wire import Format, Payload, encode, read_request
-from hitgrid.world import World, warm_up
+from hitgrid.world import Engine, warm_up
 
 _WORKERS = 32  # one a busy world, so that a few long ticks do not hold up the rest
 _SMALL_BODY = 4096
@@ -24,7 +24,7 @@ _SMALL_BODY = 4096
 class _Slot:
     """A name's world, and the calls that wait for it. It lasts while it has either."""
 
-    world: World | None = None
+    world: Engine | None = None
     callers: int = 0
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -58,7 +58,7 @@ class LocalHost:
             if target is None:
                 if declared.effect is not Effect.CREATE:
                     raise _unknown(world)
-                target = World(name=world, limits=self._limits)
+                target = Engine(name=world, limits=self._limits)
             reply = await self._on_worker(_answer, target, declared, payload)
             slot.world = target  # only now, so that a failed call creates nothing
             return reply
@@ -112,11 +112,11 @@ class LocalHost:
         return await asyncio.get_running_loop().run_in_executor(self._workers, work, *arguments)
 
 
-def _answer(world: World, operation: Operation[Any], payload: Payload) -> bytes:
+def _answer(world: Engine, operation: Operation[Any], payload: Payload) -> bytes:
     return encode(world.perform(operation, read_request(operation, payload)), payload.reply_format)
 
 
-def _describe(worlds: list[World], reply_format: Format) -> bytes:
+def _describe(worlds: list[Engine], reply_format: Format) -> bytes:
     return encode(WorldList([world.perform(INFO, Nothing()) for world in worlds]), reply_format)
 
 

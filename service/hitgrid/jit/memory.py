@@ -67,7 +67,7 @@ def dereferencer(dtype: np.dtype[Any]) -> Callable[[int], Any]:
 def _view(span: Any, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> Array:
     address, rows = map(int, span)
     memory = (ctypes.c_char * (rows * math.prod(row_shape) * dtype.itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype).reshape(rows, *row_shape)
+    return np.frombuffer(memoryview(memory), dtype).reshape(rows, *row_shape)
 
 
 def _array(context: Any, builder: Any, array_type: Any, data: Any, shape: tuple[Any, ...]) -> Any:

@@ -116,6 +116,15 @@ def _check_json(value: Any) -> Any:
     return orjson.loads(text)
 
 
+def fits_as_data(value: Any) -> bool:
+    """Whether an object's `data` may be this."""
+    try:
+        _check_json(value)
+    except ValueError:
+        return False
+    return True
+
+
 def _check_members(value: Any, depth_left: int) -> None:
     if isinstance(value, float | np.floating | np.ndarray) and not np.isfinite(value).all():
         raise ValueError("must be JSON, which has no NaN or infinity")

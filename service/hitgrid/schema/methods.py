@@ -23,7 +23,7 @@ class Method(Generic[Reply]):
                 if len(values) > len(positional) or fields.keys() & positional[: len(values)]:
                     raise TypeError(f"{operation.name}() takes its other fields as keywords")
                 fields.update(zip(positional, values, strict=False))
-            return world.perform(operation, operation.request.parse(fields))
+            return world._perform(operation, operation.request.parse(fields))
 
         keywords = ", ".join(f"`{name}`" for name in operation.request.model_fields) or "none"
         method.__name__ = method.__qualname__ = operation.name
@@ -47,7 +47,11 @@ class Methods:
     pick = Method(operations.PICK)
     raycast = Method(operations.RAYCAST)
     nearest = Method(operations.NEAREST)
+    put_mesh = Method(operations.PUT_MESH, "name")
+    meshes = Method(operations.MESHES)
+    get_mesh = Method(operations.GET_MESH, "name")
+    delete_mesh = Method(operations.DELETE_MESH, "name")
+    import_file = Method(operations.IMPORT_FILE, "file")
 
-    def perform(self, operation: Operation[Reply], request: Model) -> Reply:
-        """Carry out a parsed request. This is internal: call the operation's own method."""
+    def _perform(self, operation: Operation[Reply], request: Model) -> Reply:
         raise NotImplementedError

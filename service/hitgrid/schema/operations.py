@@ -138,6 +138,55 @@ NEAREST = Operation(
     "Find the objects nearest to a point",
     {"point": [0, 0, 0], "k": 3},
 )
+PUT_MESH = Operation(
+    "put_mesh",
+    "PUT",
+    "/meshes/{name}",
+    Effect.CREATE,
+    requests.PutMesh,
+    replies.MeshInfo,
+    "Create or replace a mesh, from arrays or from a file",
+    {"name": "sail", "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "triangles": [[0, 1, 2]]},
+)
+MESHES = Operation(
+    "meshes",
+    "GET",
+    "/meshes",
+    Effect.LIST,
+    requests.Nothing,
+    replies.MeshList,
+    "List the meshes",
+)
+GET_MESH = Operation(
+    "get_mesh",
+    "GET",
+    "/meshes/{name}",
+    Effect.LIST,
+    requests.MeshName,
+    replies.MeshGeometry,
+    "Read a mesh's vertices and triangles",
+    {"name": "sail"},
+)
+DELETE_MESH = Operation(
+    "delete_mesh",
+    "DELETE",
+    "/meshes/{name}",
+    Effect.WRITE,
+    requests.MeshName,
+    replies.Updated,
+    "Remove a mesh that no object uses",
+    {"name": "sail"},
+)
+IMPORT_FILE = Operation(
+    "import_file",
+    "POST",
+    "/import",
+    Effect.CREATE,
+    requests.Import,
+    replies.Imported,
+    "Make an object of each part of a file",
+    {"file": b"o sail\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "prefix": "boat/"},
+)
 
 OPERATIONS: dict[str, Operation[Any]] = {
     declared.name: declared for declared in list(vars().values()) if isinstance(declared, Operation)

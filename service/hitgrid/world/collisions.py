@@ -6,9 +6,10 @@ import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS
 from hitgrid.domains.filters import with_marked, without_marked
+from hitgrid.geometry.contacts import find_contacts
 from hitgrid.geometry.pairs import colliding
 from hitgrid.geometry.vectors import Array
-from hitgrid.schema.replies import Collisions
+from hitgrid.schema.replies import Collisions, Contacts
 from hitgrid.schema.requests import CollisionsQuery
 from hitgrid.world.listing import named_slots
 from hitgrid.world.ordering import in_order
@@ -56,7 +57,13 @@ def collisions(state: State, query: CollisionsQuery) -> Collisions:
             for pairs in candidates
         )
     pairs = gathered(state, batches)
-    return Collisions(state.facts.version, state.ids.of(pairs))
+    contacts = contacts_of(state, pairs, margin) if query.contacts else None
+    return Collisions(state.facts.version, state.ids.of(pairs), contacts)
+
+
+def contacts_of(state: State, pairs: Array, margin: float) -> Contacts:
+    """The contacts of pairs that collide at the present poses."""
+    return Contacts(*find_contacts(state.table.bodies, pairs, margin), np.full(len(pairs), np.nan))
 
 
 def _askers(state: State, query: CollisionsQuery) -> Array:

@@ -3,8 +3,7 @@
 It holds slots only, and reads their ids from the column `keys`. Slot 0 marks an empty place.
 """
 
-from hitgrid.domains.cells import scramble
-from hitgrid.geometry.vectors import Array
+from hitgrid.geometry.vectors import Array, scramble
 from hitgrid.jit import inline, kernel, wide
 
 UNKNOWN = 0

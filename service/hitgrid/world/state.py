@@ -4,22 +4,32 @@ import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, Sieve
 from hitgrid.domains.index import Index, resized
+from hitgrid.geometry.models import MeshModel
 from hitgrid.geometry.vectors import Array
 from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings
+from hitgrid.world.catalogue import Catalogue
 from hitgrid.world.ids import Ids
 from hitgrid.world.table import Table
 from hitgrid.world.undo import Undo
 
 NO_SLOTS = np.empty(0, np.int64)
+
+
+class Brought(NamedTuple):
+    """What the last import under a prefix added."""
+
+    ids: list[int | str]
+    meshes: list[str]
 
 
 @dataclass
@@ -33,6 +43,8 @@ class Facts:
     version: int = 0
     tick: int = 0
     objects: int = 0
+    meshes: dict[str, MeshModel] = field(default_factory=dict)
+    imports: dict[str, Brought] = field(default_factory=dict)
 
 
 class State:
@@ -43,6 +55,7 @@ class State:
         self.facts = Facts(Settings(), secrets.token_hex(8), NO_PAIRS)
         self.ids = Ids()
         self.table = Table()
+        self.catalogue = Catalogue()
         self.stirred = np.zeros(len(self.table), np.bool_)
         """Slots whose pairs may differ from the last tick's."""
         self.on_commit: list[Callable[[], None]] = []
@@ -99,8 +112,16 @@ class State:
         finally:
             self.table.undo, self._touched = None, []
             self._bury(before.tick)
+            self.tidy()
         while self.on_commit:
             self.on_commit.pop(0)()
+
+    def tidy(self) -> None:
+        """Let go of unused hulls and meshes, from time to time."""
+        if self.catalogue.count_write():
+            self.catalogue.sweep(
+                self.table["model"][self.table["alive"]], self.facts.meshes.values()
+            )
 
     def _roll_back(self, before: Facts, undo: Undo) -> None:
         for name, slots, values in undo.newest_first():

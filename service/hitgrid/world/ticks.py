@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
-from hitgrid.world.collisions import gathered, touching_now
+from hitgrid.world.collisions import contacts_of, gathered, touching_now
 from hitgrid.world.ordering import changes
 from hitgrid.world.state import State
 from hitgrid.world.table import copy_rows
@@ -19,6 +19,7 @@ def tick(state: State, request: Tick) -> Ticked:
     pairs = gathered(state, touching_now(state))
     began, ended = changes(facts.pairs, pairs, ids.keys)
     facts.pairs = pairs
+    reported = pairs if request.report == "all" else began
     state.on_commit.append(lambda: _close(state))
     return Ticked(
         tick=facts.tick,
@@ -26,6 +27,7 @@ def tick(state: State, request: Tick) -> Ticked:
         pairs=ids.of(pairs) if request.report == "all" else None,
         began=ids.of(began),
         ended=ids.of(ended),
+        contacts=contacts_of(state, reported, facts.settings.margin) if request.contacts else None,
     )
 
 

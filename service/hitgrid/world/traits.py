@@ -7,18 +7,20 @@ import numpy as np
 import orjson
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.geometry.bodies import BOX, CAPSULE, CYLINDER, SPHERE
+from hitgrid.geometry.bodies import BOX, CAPSULE, CYLINDER, EXACT, HULL, MESH, NO_MODEL, SPHERE
 from hitgrid.geometry.bounds import fit
-from hitgrid.geometry.vectors import Array, length, load, quotient, splat
+from hitgrid.geometry.models import HullModel, MeshModel
+from hitgrid.geometry.vectors import ZERO, Array, Vec, length, load, quotient, splat
 from hitgrid.jit import in_chunks, kernel
 from hitgrid.schema.objects import Object, Traits
-from hitgrid.schema.shapes import Box, Capsule, Cylinder, Shape, Sphere, Volume
+from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state import State
 
 # A matrix comes after the position, which it overrides.
 FIELDS = ("shape", *Traits.model_fields)
 GEOMETRIC = {"shape", "volume", "rotation", "scale", "matrix"}
 """The fields that bounds depend on."""
+_SHAPE_COLUMNS = ("shape", "size", "model", "solid")
 VOLUMES: tuple[Volume, ...] = get_args(Volume)
 
 
@@ -64,6 +66,10 @@ class Writer:
         if self._save:
             for name in ("form", "offset", "extent"):
                 table.save(name, slots)
+        if models := self._state.catalogue.models:
+            bounded = slots[table["volume"][slots] != EXACT]
+            for address in set(table["model"][bounded].tolist()) - {NO_MODEL}:
+                models[address].fit_volumes()
         reaches = in_chunks(
             lambda start, stop: fit(table.bodies, slots[start:stop]), len(slots), 8192
         )
@@ -80,8 +86,8 @@ class Writer:
         self._state.table.write("position", slots, positions, save=self._save)
 
     def _set_shapes(self, shapes: Sequence[Shape] | Array) -> None:
-        rows = [_shape_row(shape, self._where) for shape in shapes]
-        for name, values in zip(("shape", "size"), zip(*rows, strict=True), strict=True):
+        rows = [_shape_row(self._state, shape, self._where) for shape in shapes]
+        for name, values in zip(_SHAPE_COLUMNS, zip(*rows, strict=True), strict=True):
             self._write(name, values)
 
     def _set_matrices(self, values: Sequence[Any] | Array) -> None:
@@ -118,20 +124,31 @@ def _normalise(quaternions: Array, units: Array) -> None:
         units[row, 0], units[row, 1], units[row, 2], units[row, 3] = x, y, z, w
 
 
-def _shape_row(shape: Shape, where: str) -> tuple[int, tuple[float, float, float]]:
+def _shape_row(state: State, shape: Shape, where: str) -> tuple[int, Vec, int, bool]:
+    """The values of `_SHAPE_COLUMNS`."""
     match shape:
         case Sphere(radius=radius):
-            return SPHERE, (radius, radius, radius)
+            return SPHERE, (radius, radius, radius), NO_MODEL, True
         case Box():
-            return BOX, shape.half_extents
+            return BOX, shape.half_extents, NO_MODEL, True
         case Capsule(radius=radius) | Cylinder(radius=radius):
             kind = CAPSULE if isinstance(shape, Capsule) else CYLINDER
-            return kind, (radius, shape.half_height, radius)
-    raise InvalidInputError.at(where, f"a {shape.type} is not supported")
+            return kind, (radius, shape.half_height, radius), NO_MODEL, True
+        case Hull():
+            return HULL, ZERO, state.catalogue.hull(shape.points).address, True
+    if shape.mesh not in state.facts.meshes:
+        message = f"there is no mesh named {shape.mesh!r}; put it first"
+        raise InvalidInputError.at(f"{where}.shape.mesh".lstrip("."), message)
+    return MESH, ZERO, state.facts.meshes[shape.mesh].address, shape.solid
 
 
 def _shape_at(state: State, slot: int) -> Shape:
     kind, (x, y, z) = state.table["shape"][slot], state.table["size"][slot].tolist()
+    model = state.catalogue.models.get(state.table["model"].item(slot))
+    if isinstance(model, MeshModel):
+        return Mesh(type="mesh", mesh=model.name, solid=state.table["solid"].item(slot))
+    if isinstance(model, HullModel):
+        return Hull(type="hull", points=model.points.copy())
     if kind == SPHERE:
         return Sphere(type="sphere", radius=x)
     if kind == BOX:

@@ -18,9 +18,14 @@ def warm_up() -> None:
         upsert=[{"id": 0, "shape": rod, "rotation": [1, 2, 3, 4]}],
     )
     world.update(patch=[{"id": 1, "scale": [1, 2, 3]}])
-    world.tick()
+    corners, faces = np.eye(4, 3), np.array([[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]])
+    world.put_mesh(
+        "two", vertices=np.vstack((corners, corners + 2)), triangles=np.vstack((faces, faces + 4))
+    )
+    world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
+    world.tick(contacts=True)
     world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
     world.collisions(margin=1)
     for operation in OPERATIONS.values():
-        world.perform(operation, operation.request.parse(operation.example))
+        getattr(world, operation.name)(**operation.example)
     mark_warm()

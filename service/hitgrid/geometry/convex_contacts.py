@@ -1,0 +1,35 @@
+"""The contact between two convex bodies."""
+
+from typing import NamedTuple
+
+from hitgrid.geometry.bodies import Body
+from hitgrid.geometry.epa import penetration
+from hitgrid.geometry.gjk import new_corners, search
+from hitgrid.geometry.vectors import Vec, along, neg
+from hitgrid.jit import inline, routine
+
+
+class Contact(NamedTuple):
+    """Moving the second body by `depth * normal` leaves the two just touching."""
+
+    point: Vec  # half way between the two surfaces
+    normal: Vec
+    depth: float  # minus the gap, if there is one
+
+
+@inline
+def turned(contact: Contact) -> Contact:
+    """The same contact, with the bodies in the other order."""
+    return Contact(contact.point, neg(contact.normal), contact.depth)
+
+
+@routine
+def convex_contact(a: Body, b: Body, far: float, slack: float) -> Contact:
+    """Exact, unless the gap is wider than `far`. Then it is only sure to be that."""
+    simplex, on_a, radii = new_corners(), new_corners(), a.radius + b.radius
+    gap = search(a, b, slack / 4, far + radii, slack / 4, simplex, on_a)
+    depth, normal, point = -gap.least, gap.normal, gap.point
+    if gap.least <= slack and gap.least <= far + radii:
+        depth, normal, point = penetration(a, b, gap, simplex, on_a, slack)
+    depth += radii
+    return Contact(along(point, normal, a.radius - depth / 2), normal, depth)

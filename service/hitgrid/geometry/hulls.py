@@ -1,0 +1,111 @@
+"""Convex hulls by Qhull, flat and thinner ones included, and the oriented box around one."""
+
+import contextlib
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from hitgrid.geometry.vectors import Array
+
+_THIN = 1e-5  # of the longest side: Qhull needs help
+_FLAT = 1e-13  # no thickness that is more than rounding
+_FACES_TRIED = 24
+_POINTS_TRIED = 2000
+
+
+class Hull(NamedTuple):
+    corners: Array
+    planes: Array  # a unit normal and an offset for each face, the larger faces first
+
+
+def _principal_axes(points: Array) -> Array:
+    """Rows, longest first. Each is found from what the others leave, to keep a thin one exact."""
+    rest, axes = points - points[0], np.empty((0, 3))
+    for _ in range(2):
+        longest = rest[np.einsum("ij,ij->i", rest, rest).argmax()]
+        if np.linalg.norm(longest) <= _FLAT * abs(points - points[0]).max():
+            longest = np.eye(3)[abs(axes).sum(axis=0).argmin()]
+        longest = longest - axes.T @ (axes @ longest)
+        axes = np.vstack((axes, longest / np.linalg.norm(longest)))
+        rest = rest - np.outer(rest @ axes[-1], axes[-1])
+    return np.vstack((axes, np.cross(axes[0], axes[1])))
+
+
+def _qhull(points: Array) -> ConvexHull:
+    try:
+        return ConvexHull(points)
+    except QhullError:
+        return ConvexHull(points, qhull_options="QJ")
+
+
+def convex_hull(points: Array) -> Hull:
+    """The hull of one or more points."""
+    axes = _principal_axes(points)
+    local = (points - points[0]) @ axes.T
+    sides = np.ptp(local, axis=0)
+    thick = sides > _FLAT * sides.max()
+    if thick.sum() < 2:
+        corners, normals = points[[local[:, 0].argmin(), local[:, 0].argmax()]], np.empty((0, 3))
+        thick[:] = False
+    else:
+        # Stretching a thin hull keeps its faces apart; any other keeps its exact coordinates.
+        frame = np.eye(3) if sides.min() > _THIN * sides.max() else axes[thick] / sides[thick, None]
+        hull = _qhull((points - points[0]) @ frame.T)
+        corners = points[hull.vertices]
+        normals, face_of = np.unique(hull.equations[:, :-1], axis=0, return_inverse=True)
+        normals = normals @ frame
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    flats = np.vstack((axes[~thick], -axes[~thick]))
+    planes = np.column_stack((flats, (corners @ flats.T).max(axis=0)))
+    if len(normals):
+        faces, offsets = points[hull.simplices], np.full(len(normals), -np.inf)
+        np.maximum.at(
+            offsets, face_of, np.einsum("fcj,fj->fc", faces, normals[face_of]).max(axis=1)
+        )
+        areas = np.linalg.norm(
+            np.cross(faces[:, 1] - faces[:, 0], faces[:, -1] - faces[:, 0]), axis=1
+        )
+        order = np.argsort(-np.bincount(face_of, areas), kind="stable")
+        planes = np.vstack((planes, np.column_stack((normals, offsets))[order]))
+    return Hull(np.ascontiguousarray(corners), planes)
+
+
+def oriented_box(hull: Hull) -> tuple[Array, Array, Array]:
+    """The centre, axes (as rows) and half extents of a small box around a hull.
+
+    It lays the hull on each of its larger faces, and on its principal planes, in turn.
+    """
+    corners = hull.corners - hull.corners[0]
+    some = corners[:: len(corners) // _POINTS_TRIED + 1]
+    spread = np.linalg.eigh(np.cov(some.T))[1].T
+    ups = np.vstack((hull.planes[:_FACES_TRIED, :3], spread, np.eye(3)))
+    pad = 1e-6 * np.ptp(corners, axis=0).max()  # so that flat boxes compare by their area
+
+    def volume(axes: Array) -> float:
+        return float((np.ptp(corners @ axes.T, axis=0) + pad).prod())
+
+    axes = min((_turned_to_fit(some, up) for up in ups), key=volume)
+    for _ in range(2):
+        axes = min((axes, *(_turned_to_fit(some, up) for up in axes)), key=volume)
+    if volume(np.eye(3)) <= volume(axes) * (1 + 1e-9):
+        axes = np.eye(3)
+    local = corners @ axes.T
+    low, high = local.min(axis=0), local.max(axis=0)
+    return hull.corners[0] + (low + high) / 2 @ axes, axes, (high - low) / 2
+
+
+def _turned_to_fit(points: Array, up: Array) -> Array:
+    """Axes that include `up`. The smallest rectangle around an outline has a side on it."""
+    side = np.cross(up, np.eye(3)[abs(up).argmin()])
+    side /= np.linalg.norm(side)
+    ground = np.array([side, np.cross(up, side)])
+    outline = points @ ground.T
+    with contextlib.suppress(QhullError):  # a line or a point is its own outline
+        outline = outline[ConvexHull(outline).vertices]
+    edges = np.vstack((outline - np.roll(outline, 1, axis=0), [1.0, 0.0]))
+    edges = edges[edges.any(axis=1)]
+    edges /= np.hypot(*edges.T)[:, None]
+    across = edges[:, ::-1] * (-1, 1)
+    best = (np.ptp(outline @ edges.T, axis=0) * np.ptp(outline @ across.T, axis=0)).argmin()
+    return np.array([edges[best] @ ground, across[best] @ ground, up])

@@ -1,0 +1,1 @@
+"""Triangle meshes: their trees, and rays, points and other bodies against them."""

@@ -1,0 +1,145 @@
+"""The contact between a mesh and another body: exact across a gap, and otherwise an estimate."""
+
+import math
+
+import numpy as np
+
+from hitgrid.geometry.bodies import MESH, Body, ball, brick, height, support
+from hitgrid.geometry.convex_contacts import Contact, convex_contact, turned
+from hitgrid.geometry.gjk import measure
+from hitgrid.geometry.meshes.containment import holds, point_held
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
+from hitgrid.geometry.vectors import (
+    IDENTITY,
+    ZERO,
+    Array,
+    Vec,
+    add,
+    apply_transposed,
+    cross,
+    dot,
+    greater,
+    largest,
+    lesser,
+    load,
+    lower,
+    neg,
+    smallest,
+    splat,
+    store,
+    sub,
+    times,
+    unit,
+    upper,
+)
+from hitgrid.jit import inline, routine, scratch
+
+_MOST_PIECES = 4096  # an estimate looks at no more touching pieces than this
+_MOST_AXES = 32
+_new_axes = scratch(np.float64, _MOST_AXES, 3)
+_new_ranges = scratch(np.float64, _MOST_AXES, 2)
+
+
+@routine
+def mesh_contact(a: Body, b: Body, margin: float, slack: float) -> Contact:
+    """For two bodies that are within `margin`, of which `a` is a mesh."""
+    if b.form != MESH:
+        middle = times(add(support(b, IDENTITY[0]), support(b, neg(IDENTITY[0]))), 0.5)
+        return _expelled(a, b, middle, slack) if holds(a, middle) else _deepest(a, b, margin, slack)
+    contact = closest_approach(a, b, margin + slack, slack)
+    if contact.depth >= -slack:
+        return _crossing(a, b, contact, slack)
+    for turn in range(2):
+        is_held, point = point_held(a, b)
+        if is_held:
+            contact = _expelled(a, b, point, slack)
+            return turned(contact) if turn else contact
+        a, b = b, a
+    return contact
+
+
+@routine
+def _expelled(outer: Body, inner: Body, point: Vec, slack: float) -> Contact:
+    """Pushes a body out through the surface that is nearest to one of its points."""
+    way_in = closest_approach(outer, ball(point, 0.0), math.inf, slack)
+    normal = neg(way_in.normal)
+    if way_in.depth >= -slack:  # the point is on the surface, which says nothing of a direction
+        return _deepest(outer, inner, 0.0, slack)
+    return Contact(point, normal, dot(point, normal) - way_in.depth + height(inner, neg(normal)))
+
+
+@routine
+def _deepest(a: Body, b: Body, margin: float, slack: float) -> Contact:
+    """The contact of the deepest, or else the nearest, triangle."""
+    best, reach, touching = Contact(b.centre, IDENTITY[0], -math.inf), margin, 0
+    descent = begin(a, b, ZERO, new_stack())
+    while touching < _MOST_PIECES and advance(descent, reach + 2 * slack, 1.0):
+        first, second = pieces(descent)
+        contact = convex_contact(first, second, reach + 2 * slack, slack)
+        touching += contact.depth >= 0
+        if contact.depth > best.depth:
+            best, reach = contact, lesser(reach, greater(-contact.depth, 0.0))
+    return best if best.depth > -math.inf else Contact(best.point, best.normal, 0.0)
+
+
+@inline
+def _add_axis(axes: Array, count: int, axis: Vec) -> int:
+    is_new = count < _MOST_AXES and axis != ZERO
+    for row in range(count):
+        is_new &= abs(dot(load(axes, row), unit(axis))) < 1 - 1e-9
+    if is_new:
+        store(axes, count, unit(axis))
+    return count + is_new
+
+
+@routine
+def _crossing(a: Body, b: Body, any_contact: Contact, slack: float) -> Contact:
+    """Of the normals where two meshes cross, takes the one along which they overlap least there."""
+    axes, count, touching = _new_axes(), 0, 0
+    low = high = any_contact.point
+    mean_a = mean_b = ZERO
+    descent = begin(a, b, ZERO, new_stack())
+    while touching < _MOST_PIECES and advance(descent, slack, 1.0):
+        first, second = pieces(descent)
+        if plainly_apart(first, second, slack):
+            continue
+        gap = measure(first, second, slack, slack / 4)
+        if gap.least <= slack:
+            touching, low, high = touching + 1, lower(low, gap.point), upper(high, gap.point)
+            normal_a, normal_b = (
+                cross(first.basis[1], first.basis[2]),
+                cross(second.basis[1], second.basis[2]),
+            )
+            mean_a, mean_b = add(mean_a, normal_a), add(mean_b, normal_b)
+            if count < _MOST_AXES - 5:
+                count = _add_axis(axes, _add_axis(axes, count, normal_a), normal_b)
+    for axis in (mean_a, mean_b, add(unit(mean_a), unit(mean_b)), sub(unit(mean_a), unit(mean_b))):
+        count = _add_axis(axes, count, axis)
+    centre = times(add(low, high), 0.5)
+    region = brick(centre, splat(largest(sub(high, low)) + 2 * slack))
+    ranges_a, ranges_b = _new_ranges(), _new_ranges()
+    _project(a, region, axes[:count], ranges_a)
+    _project(b, region, axes[:count], ranges_b)
+    best = Contact(centre, any_contact.normal, math.inf)
+    for row in range(count):
+        forward, back = ranges_a[row, 1] - ranges_b[row, 0], ranges_b[row, 1] - ranges_a[row, 0]
+        if lesser(forward, back) < best.depth:
+            normal = load(axes, row) if forward <= back else neg(load(axes, row))
+            best = Contact(centre, normal, greater(lesser(forward, back), 0.0))
+    return best
+
+
+@routine
+def _project(mesh: Body, region: Body, axes: Array, ranges: Array) -> None:
+    """The lowest and highest that a mesh's triangles in a region reach along each axis."""
+    for row in range(len(axes)):
+        ranges[row, 0], ranges[row, 1] = math.inf, -math.inf
+    descent = begin(mesh, region, ZERO, new_stack())
+    while advance(descent, 0.0, 1.0):
+        triangle = pieces(descent)[0]
+        for row in range(len(axes)):
+            axis = load(axes, row)
+            heights = add(apply_transposed(triangle.basis, axis), splat(dot(triangle.centre, axis)))
+            ranges[row, 0] = lesser(ranges[row, 0], smallest(heights))
+            ranges[row, 1] = greater(ranges[row, 1], largest(heights))

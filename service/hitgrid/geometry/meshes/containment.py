@@ -1,0 +1,145 @@
+"""Whether a point is inside a closed mesh.
+
+Each connected part, or shell, is judged by how often a ray crosses it, so winding is irrelevant.
+A shell that lies wholly inside an odd number of others is a cavity. Shells that merely overlap
+are both solid.
+"""
+
+import numpy as np
+
+from hitgrid.geometry.bodies import MESH, Body, model_at, points_in, support
+from hitgrid.geometry.meshes.tree import MAX_DEPTH, box_of, corners_of, faces_in, nodes_in
+from hitgrid.geometry.vectors import (
+    IDENTITY,
+    Array,
+    Vec,
+    add,
+    apply,
+    as_vec,
+    inverse,
+    largest,
+    load,
+    smallest,
+    sub,
+)
+from hitgrid.jit import inline, kernel, routine, scratch, viewer, wide
+
+SHELL = np.dtype([("vertex", "i4"), ("sign", "i4")], align=True)
+"""One of a shell's vertices, and -1 if the shell is a cavity or else 1."""
+
+NO_SHELL = -1  # of a face that repeats another
+_MOST_SHELLS = 1024  # that one ray can be inside at once
+shells_in = viewer(SHELL)
+_new_nodes = scratch(np.int64, MAX_DEPTH + 1)
+_new_shells = scratch(np.int32, _MOST_SHELLS)
+
+
+@inline
+def _passes(p: Vec, q: Vec) -> bool:
+    """Seen along X, whether an edge crosses the half line from zero along +Y.
+
+    Both faces on an edge get the same answer, so a ray through an edge or a vertex counts once.
+    """
+    if (p[2] > 0) == (q[2] > 0):
+        return False
+    below, above = (q, p) if p[2] > 0 else (p, q)
+    return below[1] * above[2] > above[1] * below[2]
+
+
+@inline
+def _crosses(a: Vec, b: Vec, c: Vec) -> bool:
+    """Whether the half line from zero along +X goes through a triangle."""
+    if not _passes(a, b) ^ _passes(b, c) ^ _passes(c, a):
+        return False
+    xs = a[0], b[0], c[0]
+    if smallest(xs) > 0 or largest(xs) <= 0:
+        return smallest(xs) > 0
+    u, v = abs(b[1] * c[2] - b[2] * c[1]), abs(c[1] * a[2] - c[2] * a[1])
+    return u * a[0] + v * b[0] + abs(a[1] * b[2] - a[2] * b[1]) * c[0] > 0
+
+
+@routine
+def _shells_around(address: int, point: Vec, found: Array) -> int:
+    """List the shells that hold a point."""
+    model = model_at(address)
+    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
+    vertices, (x, y, z) = points_in(model["vertices"]), sub(point, as_vec(model["centre"]))
+    waiting, depth, count = _new_nodes(), int(x >= box_of(nodes[0])[0][0]), 0
+    waiting[0] = 0
+    while depth:
+        depth -= 1
+        node = nodes[waiting[depth]]
+        (low, high), first = box_of(node), wide(node["first"])
+        if x > high[0] or not (low[1] <= y <= high[1] and low[2] <= z <= high[2]):
+            continue
+        if not node["count"]:
+            waiting[depth], waiting[depth + 1] = first, first + 1
+            depth += 2
+        for row in range(first, first + node["count"]):
+            a, b, c = corners_of(faces[row], vertices)
+            shell = faces[row]["shell"]
+            if shell != NO_SHELL and _crosses(sub(a, point), sub(b, point), sub(c, point)):
+                count = _toggle(found, count, shell)
+    return count
+
+
+@inline
+def _place_in(shells: Array, count: int, shell: int) -> int:
+    at = count - 1
+    while at >= 0 and shells[at] != shell:
+        at -= 1
+    return at
+
+
+@inline
+def _toggle(shells: Array, count: int, shell: int) -> int:
+    at = _place_in(shells, count, shell)
+    if at < 0 and count < _MOST_SHELLS:
+        shells[count] = shell
+        return count + 1
+    shells[max(at, 0)] = shells[count - 1]  # with no room left, at least the parity stays right
+    return count - 1
+
+
+@routine
+def holds(body: Body, point: Vec) -> bool:
+    """Whether a body is a solid mesh with a point inside it."""
+    if body.form != MESH or not body.solid or not model_at(body.model)["closed"]:
+        return False
+    found, shells = _new_shells(), shells_in(model_at(body.model)["shells"])
+    local, total = apply(inverse(body.basis), sub(point, body.centre)), 0
+    for at in range(_shells_around(body.model, local, found)):
+        total += shells[found[at]]["sign"]
+    return total > 0
+
+
+@routine
+def point_held(outer: Body, inner: Body) -> tuple[bool, Vec]:
+    """A point of `inner` that is inside `outer`, given that their surfaces do not cross."""
+    if inner.form != MESH:
+        point = support(inner, IDENTITY[0])
+        return holds(outer, point), point
+    model = model_at(inner.model)
+    vertices, shells = points_in(model["vertices"]), shells_in(model["shells"])
+    for shell in range(len(shells)):
+        point = add(inner.centre, apply(inner.basis, load(vertices, shells[shell]["vertex"])))
+        if holds(outer, point):
+            return True, point
+    return False, inner.centre
+
+
+@kernel
+def mark_cavities(address: int, extremes: Array) -> None:
+    """Set each shell's sign. It counts as inside another if its six extreme vertices are."""
+    model = model_at(address)
+    vertices, shells = points_in(model["vertices"]), shells_in(model["shells"])
+    around_all, around_one = _new_shells(), _new_shells()
+    for shell in range(len(shells)):
+        count = _shells_around(address, load(vertices, extremes[shell, 0]), around_all)
+        for extreme in range(1, 6):
+            found = _shells_around(address, load(vertices, extremes[shell, extreme]), around_one)
+            for at in range(count - 1, -1, -1):
+                if around_all[at] == shell or _place_in(around_one, found, around_all[at]) < 0:
+                    count -= 1
+                    around_all[at] = around_all[count]
+        shells[shell]["sign"] = -1 if count % 2 else 1

@@ -1,0 +1,150 @@
+"""A ray against a mesh, in the mesh's own coordinates.
+
+The triangle test is the watertight one of Woop, Benthin and Wald (2013): neighbours compute the
+same number, with opposite signs, for the edge that they share, so no ray slips between them.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hitgrid.geometry.bodies import model_at, points_in
+from hitgrid.geometry.meshes.tree import MAX_DEPTH, box_of, corners_of, faces_in, nodes_in
+from hitgrid.geometry.simplex import triangle_normal
+from hitgrid.geometry.vectors import (
+    IDENTITY,
+    ZERO,
+    Basis,
+    Vec,
+    add,
+    along,
+    apply_transposed,
+    as_vec,
+    dot,
+    greater,
+    largest,
+    lesser,
+    longest_axis,
+    rates,
+    slab_interval,
+    smallest,
+    splat,
+    sub,
+    times,
+)
+from hitgrid.jit import inline, routine, scratch, wide
+
+_new_nodes = scratch(np.int64, MAX_DEPTH)
+_new_times = scratch(np.float64, MAX_DEPTH)
+
+
+@inline
+def _ray_frame(direction: Vec) -> Basis:
+    """Takes an offset from the ray's start to two distances across the ray, and a time along it."""
+    z = longest_axis(direction)
+    x, y = (z + 1) % 3, (z + 2) % 3
+    return (
+        along(IDENTITY[x], IDENTITY[z], -direction[x] / direction[z]),
+        along(IDENTITY[y], IDENTITY[z], -direction[y] / direction[z]),
+        times(IDENTITY[z], 1 / direction[z]),
+    )
+
+
+@inline
+def _side(p: Vec, q: Vec) -> float:
+    return p[0] * q[1] - p[1] * q[0]
+
+
+@inline
+def _span(p: Vec, q: Vec) -> float:
+    return abs(p[0] - q[0]) + abs(p[1] - q[1])
+
+
+@inline
+def _time_on_triangle(a: Vec, b: Vec, c: Vec, slack: float) -> tuple[float, bool]:
+    """When the ray meets a triangle in its frame, and whether it sees the triangle edge on."""
+    sides = _side(b, c), _side(c, a), _side(a, b)
+    doubt = 2 * slack * (_span(a, b) + _span(b, c) + slack)
+    if smallest(sides) < -doubt and largest(sides) > doubt:
+        return math.inf, False
+    area = sides[0] + sides[1] + sides[2]
+    edge_on = abs(area) <= 4 * doubt
+    if smallest(sides) <= doubt and largest(sides) >= -doubt:
+        first, last = _times_on_rim(a, b, c, slack)
+        if first <= last:
+            return greater(first, 0.0) if last >= 0 else math.inf, edge_on
+        if (smallest(sides) < 0 < largest(sides)) or area == 0 or not _around_ray(a, b, c):
+            return math.inf, edge_on
+    time = a[2] + (sides[1] * (b[2] - a[2]) + sides[2] * (c[2] - a[2])) / area
+    return time + 0.0 if time >= 0 else math.inf, edge_on
+
+
+@inline
+def _around_ray(a: Vec, b: Vec, c: Vec) -> bool:
+    xs, ys = (a[0], b[0], c[0]), (a[1], b[1], c[1])
+    return smallest(xs) <= 0 <= largest(xs) and smallest(ys) <= 0 <= largest(ys)
+
+
+@routine
+def _times_on_rim(a: Vec, b: Vec, c: Vec, slack: float) -> tuple[float, float]:
+    """The first and last time that the ray is on an edge. This is what lets a grazing ray hit."""
+    first, last = math.inf, -math.inf
+    for _ in range(3):
+        # In a fixed order, so that both triangles on an edge get the same time, and tie.
+        p, q = (a, b) if a < b else (b, a)
+        edge = sub(q, p)
+        share = -(p[0] * edge[0] + p[1] * edge[1]) / (edge[0] ** 2 + edge[1] ** 2)
+        point = a if _span(a, ZERO) <= slack else along(p, edge, share)
+        if _span(a, ZERO) <= slack or (0 < share < 1 and _span(point, ZERO) <= slack):
+            first, last = lesser(first, point[2]), greater(last, point[2])
+        a, b, c = b, c, a
+    return first, last
+
+
+@inline
+def _entry(node: Any, after: Vec, before: Vec, rate: Vec, reach: float) -> float:
+    low, high = box_of(node)
+    enter, leave = slab_interval(sub(low, after), sub(high, before), rate)
+    return enter if greater(enter, 0.0) <= lesser(leave, reach) else math.inf
+
+
+@routine
+def cast_at_mesh(
+    address: int, start: Vec, direction: Vec, reach: float, slack: float, backfaces: bool
+) -> tuple[float, Vec, int]:
+    """The time, the normal and the number of the first triangle within reach."""
+    model = model_at(address)
+    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
+    vertices, frame, rate = points_in(model["vertices"]), _ray_frame(direction), rates(direction)
+    from_centre = sub(start, as_vec(model["centre"]))
+    after, before = add(from_centre, splat(4 * slack)), sub(from_centre, splat(4 * slack))
+    waiting, entries, count = _new_nodes(), _new_times(), 1
+    waiting[0], entries[0] = 0, _entry(nodes[0], after, before, rate, reach)
+    best, normal, number = lesser(reach, 1e300), ZERO, -1
+    while count:
+        count -= 1
+        node, enter = nodes[waiting[count]], entries[count]
+        while enter <= best and not node["count"]:
+            near = wide(node["first"])
+            enter = _entry(nodes[near], after, before, rate, best)
+            other = _entry(nodes[near + 1], after, before, rate, best)
+            swap = other < enter
+            waiting[count], entries[count] = near + 1 - swap, greater(enter, other)
+            count += entries[count] <= best
+            node, enter = nodes[near + swap], lesser(enter, other)
+        if enter > best:
+            continue
+        for row in range(node["first"], node["first"] + node["count"]):
+            a, b, c = corners_of(faces[row], vertices)
+            time, edge_on = _time_on_triangle(
+                apply_transposed(frame, sub(a, start)),
+                apply_transposed(frame, sub(b, start)),
+                apply_transposed(frame, sub(c, start)),
+                slack,
+            )
+            if time < best or (time == best and not 0 <= number < faces[row]["number"]):
+                outward = triangle_normal(a, b, c)
+                if backfaces or edge_on or dot(outward, direction) < 0:
+                    best, normal, number = time, outward, wide(faces[row]["number"])
+    return best if number >= 0 else math.inf, normal, number

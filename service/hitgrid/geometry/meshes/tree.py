@@ -1,0 +1,178 @@
+"""A mesh's bounding volume hierarchy, built by binned surface area (Wald, 2007).
+
+Boxes are in single precision, rounded outwards, and relative to the centre of the mesh, so they
+stay tight on a model that lies far from its own origin. Triangles stay in double precision.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hitgrid.geometry.vectors import (
+    Array,
+    Basis,
+    Vec,
+    absolute,
+    add,
+    along,
+    dot,
+    load,
+    longest_axis,
+    lower,
+    splat,
+    store,
+    sub,
+    upper,
+)
+from hitgrid.jit import inline, kernel, routine, scratch, viewer, wide
+
+NODE = np.dtype([("low", "f4", 3), ("high", "f4", 3), ("first", "i4"), ("count", "i4")], align=True)
+"""A leaf has `count` faces from `first`. Any other has none, and children `first`, `first + 1`."""
+
+FACE = np.dtype([("corners", "i4", 3), ("number", "i4"), ("shell", "i4")], align=True)
+"""A triangle, with its row in the user's list and the connected part that it belongs to."""
+
+MAX_DEPTH = 72
+LEAF_FACES = 3
+_BALANCED_FROM = 40  # the depth below which nodes are halved, whatever their area
+_BINS = 16
+
+nodes_in = viewer(NODE)
+faces_in = viewer(FACE)
+_new_bin_corners = scratch(np.float64, _BINS, 3)
+_new_bin_numbers = scratch(np.float64, _BINS)
+_new_tasks = scratch(np.int64, MAX_DEPTH + 1, 2)
+
+
+@inline
+def box_of(node: Any) -> tuple[Vec, Vec]:
+    low, high = node["low"], node["high"]
+    return (
+        (np.float64(low[0]), np.float64(low[1]), np.float64(low[2])),
+        (np.float64(high[0]), np.float64(high[1]), np.float64(high[2])),
+    )
+
+
+@inline
+def corners_of(face: Any, vertices: Array) -> Basis:
+    corners = face["corners"]
+    return load(vertices, corners[0]), load(vertices, corners[1]), load(vertices, corners[2])
+
+
+@inline
+def _set_box(node: Any, low: Vec, high: Vec) -> None:
+    for axis in range(3):
+        node["low"][axis], node["high"][axis] = low[axis], high[axis]
+
+
+def build_tree(vertices: Array, triangles: Array, centre: Vec) -> tuple[Array, Array]:
+    """The nodes, root first, and the triangles' rows in the order that leaves refer to."""
+    items, nodes = np.empty(len(triangles), NODE), np.empty(2 * len(triangles), NODE)
+    _box_triangles(vertices, triangles, centre, items)
+    count = _build(items, nodes)
+    return nodes[:count].copy(), items["first"].copy()
+
+
+@kernel
+def _box_triangles(vertices: Array, triangles: Array, centre: Vec, items: Array) -> None:
+    for row in range(len(triangles)):
+        low, high = splat(math.inf), splat(-math.inf)
+        for corner in range(3):
+            point = sub(load(vertices, triangles[row, corner]), centre)
+            low, high = lower(low, point), upper(high, point)
+        low = sub(along(low, absolute(low), -(2.0**-23)), splat(1e-37))
+        _set_box(items[row], low, add(along(high, absolute(high), 2.0**-23), splat(1e-37)))
+        items[row]["first"] = row
+
+
+@kernel
+def _build(items: Array, nodes: Array) -> int:
+    nodes[0]["first"], nodes[0]["count"] = 0, len(items)
+    tasks, waiting, count = _new_tasks(), 1, 1
+    tasks[0, 0], tasks[0, 1] = 0, 0
+    while waiting:
+        waiting -= 1
+        node, depth = nodes[tasks[waiting, 0]], tasks[waiting, 1]
+        start = wide(node["first"])
+        own = items[start : start + node["count"]]
+        low, high, least, most = _bounds(own)
+        _set_box(node, low, high)
+        if len(own) <= LEAF_FACES:
+            continue
+        left = _partition(own, least, most) if depth < _BALANCED_FROM else 0
+        left = left if 0 < left < len(own) else len(own) // 2
+        node["first"], node["count"] = count, 0
+        for first, size in ((start, left), (start + left, len(own) - left)):
+            nodes[count]["first"], nodes[count]["count"] = first, size
+            tasks[waiting, 0], tasks[waiting, 1] = count, depth + 1
+            waiting, count = waiting + 1, count + 1
+    return count
+
+
+@inline
+def _bounds(items: Array) -> tuple[Vec, Vec, Vec, Vec]:
+    """Of the boxes, and of their doubled centres."""
+    low = least = splat(math.inf)
+    high = most = splat(-math.inf)
+    for row in range(len(items)):
+        a, b = box_of(items[row])
+        low, high = lower(low, a), upper(high, b)
+        least, most = lower(least, add(a, b)), upper(most, add(a, b))
+    return low, high, least, most
+
+
+@inline
+def _area(low: Vec, high: Vec) -> float:
+    x, y, z = sub(high, low)
+    return dot((x, y, z), (y, z, x))
+
+
+@inline
+def _bin_of(item: Any, axis: int, start: float, scale: float) -> int:
+    return min(int((np.float64(item["low"][axis]) + item["high"][axis] - start) * scale), _BINS - 1)
+
+
+@routine
+def _partition(items: Array, least: Vec, most: Vec) -> int:
+    """Reorder the items about the cheapest plane across their longest side. Returns the split."""
+    axis = longest_axis(sub(most, least))
+    if most[axis] == least[axis]:
+        return 0
+    start, scale = least[axis], _BINS / (most[axis] - least[axis])
+    last_left, left = _cheapest_bin(items, axis, start, scale), 0
+    for row in range(len(items)):
+        item, other = items[row], items[left]
+        goes_left = _bin_of(item, axis, start, scale) <= last_left
+        own, others = box_of(item), box_of(other)
+        _set_box(item, others[0], others[1])
+        _set_box(other, own[0], own[1])
+        item["first"], other["first"] = other["first"], item["first"]
+        left += goes_left
+    return left
+
+
+@inline
+def _cheapest_bin(items: Array, axis: int, start: float, scale: float) -> int:
+    lows, highs = _new_bin_corners(), _new_bin_corners()
+    counts, costs = _new_bin_numbers(), _new_bin_numbers()
+    for at in range(_BINS):
+        store(lows, at, splat(math.inf))
+        store(highs, at, splat(-math.inf))
+        counts[at] = costs[at] = 0.0
+    for row in range(len(items)):
+        at, (low, high) = _bin_of(items[row], axis, start, scale), box_of(items[row])
+        store(lows, at, lower(load(lows, at), low))
+        store(highs, at, upper(load(highs, at), high))
+        counts[at] += 1
+    for from_right in range(2):
+        low, high, count = splat(math.inf), splat(-math.inf), 0.0
+        for step in range(_BINS - 1):
+            at = _BINS - 1 - step if from_right else step
+            low, high = lower(low, load(lows, at)), upper(high, load(highs, at))
+            count += counts[at]
+            costs[at - from_right] += count * _area(low, high)
+    best = 0
+    for at in range(_BINS - 1):
+        best = at if costs[at] < costs[best] else best
+    return best

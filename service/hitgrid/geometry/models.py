@@ -1,0 +1,100 @@
+"""What all instances of one hull or mesh share, and the record that the kernels find it by."""
+
+import numpy as np
+
+from hitgrid.geometry.bodies import MODEL
+from hitgrid.geometry.bounds import bounding_ball
+from hitgrid.geometry.hulls import Hull, convex_hull, oriented_box
+from hitgrid.geometry.meshes.containment import SHELL, mark_cavities
+from hitgrid.geometry.meshes.topology import analyse
+from hitgrid.geometry.meshes.tree import FACE, build_tree, corners_of
+from hitgrid.geometry.simplex import triangle_normal
+from hitgrid.geometry.vectors import Array, length
+from hitgrid.jit import kernel, span_of
+
+
+class Model:
+    """Owns the arrays that its record points to, so it must outlive every use of its address."""
+
+    def __init__(self, points: Array) -> None:
+        self._record = np.zeros(1, MODEL)
+        self._arrays: dict[str, Array] = {}
+        self._hull: Hull | None = None
+        self._has_volumes = False
+        self.address = span_of(self._record)[0]
+        self.low, self.high = points.min(axis=0), points.max(axis=0)
+        self.centre = tuple(((self.low + self.high) / 2).tolist())
+        self._record["centre"] = self.centre
+        self._record["half"] = np.maximum(self.high - self.centre, self.centre - self.low)
+        self._attach(corners=points)  # as good as the hull's corners, only slower
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        return 2048 + sum(array.nbytes for array in self._arrays.values())
+
+    def _find_hull(self) -> Hull:
+        if self._hull is None:
+            self._hull = convex_hull(self._arrays["corners"])
+            self._attach(corners=self._hull.corners, planes=self._hull.planes)
+        return self._hull
+
+    def fit_volumes(self) -> None:
+        """Work out the bounding volumes, if that has not been done."""
+        if not self._has_volumes:
+            record, hull = self._record[0], self._find_hull()
+            record["ball_centre"], record["ball_radius"] = bounding_ball(hull.corners, self.centre)
+            record["obb_centre"], record["obb_axes"], record["obb_half"] = oriented_box(hull)
+            self._has_volumes = True
+
+    def _attach(self, **arrays: Array) -> None:
+        self._arrays |= arrays
+        for name, array in arrays.items():
+            self._record[name] = span_of(array)
+
+
+class HullModel(Model):
+    """The convex hull of some points."""
+
+    def __init__(self, points: Array) -> None:
+        self.points = points.copy()
+        super().__init__(self.points)
+        self._find_hull()
+
+
+class MeshModel(Model):
+    """A triangle mesh. Its indices must be in range."""
+
+    def __init__(self, name: str, vertices: Array, triangles: Array) -> None:
+        self.name, self.vertices = name, vertices.copy()
+        is_used = np.zeros(len(vertices), np.bool_)
+        is_used[triangles] = True
+        super().__init__(self.vertices if is_used.all() else vertices[is_used])
+        topology = analyse(self.vertices, triangles)
+        nodes, order = build_tree(self.vertices, triangles, self.centre)
+        self.faces = faces = np.empty(len(triangles), FACE)
+        faces["corners"], faces["number"] = triangles.take(order, axis=0), order
+        faces["shell"] = topology.shells[order]
+        shells = np.empty(len(topology.extremes), SHELL)
+        shells["vertex"], shells["sign"] = topology.extremes[:, 0], 1
+        self._attach(vertices=self.vertices, faces=faces, nodes=nodes, shells=shells)
+        self._record["closed"] = self.closed = topology.closed
+        if self.closed and len(shells) > 1:
+            mark_cavities(self.address, topology.extremes)
+        self.area = _area(self.vertices, faces)
+
+    @property
+    def triangles(self) -> Array:
+        """As they were given."""
+        triangles = np.empty((len(self.faces), 3), np.int64)
+        triangles[self.faces["number"]] = self.faces["corners"]
+        return triangles
+
+
+@kernel
+def _area(vertices: Array, faces: Array) -> float:
+    total = 0.0
+    for row in range(len(faces)):
+        a, b, c = corners_of(faces[row], vertices)
+        total += length(triangle_normal(a, b, c))
+    return total / 2

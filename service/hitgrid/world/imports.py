@@ -1,0 +1,117 @@
+"""Files as requests: one becomes a mesh's arrays, or the objects of an import.
+
+A file is read before the world is touched. What is applied, and what a server stores, is the
+result, so a stored world never depends on how a later release reads the file.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hitgrid.errors import InvalidInputError
+from hitgrid.formats import Part, flatten, read_scene
+from hitgrid.limits import MAX_ID_CHARACTERS, Limits
+from hitgrid.schema.fields import Model, fits_as_data
+from hitgrid.schema.objects import Object
+from hitgrid.schema.replies import Imported
+from hitgrid.schema.requests import Import, PutMesh
+from hitgrid.world.meshes import build_mesh, drop_meshes
+from hitgrid.world.state import Brought, State
+from hitgrid.world.updates import upsert
+
+_ROOM_FOR_REPEATS = 10  # characters of an id that are left for "#2" and its like
+_LONGEST_NAME = 512
+
+
+class ImportedScene(Model):
+    """An import whose file has been read."""
+
+    prefix: str
+    meshes: list[PutMesh]
+    objects: list[Object]
+
+
+def without_file(request: Model, limits: Limits) -> Model:
+    """The request that does the same as this one, but holds no file."""
+    if isinstance(request, PutMesh) and request.file is not None:
+        vertices, triangles = flatten(read_scene(request.file, limits), limits)
+        return PutMesh.parse({"name": request.name, "vertices": vertices, "triangles": triangles})
+    return _read_import(request, limits) if isinstance(request, Import) else request
+
+
+def _read_import(request: Import, limits: Limits) -> ImportedScene:
+    scene = read_scene(request.file, limits)
+    names, meshes = [], {}
+    for vertices, triangles in scene.meshes:
+        digest = hashlib.sha256(b"%d " % len(vertices) + vertices.tobytes() + triangles.tobytes())
+        names.append(name := f"import-{digest.hexdigest()[:24]}")
+        meshes[name] = PutMesh(name=name, vertices=vertices, triangles=triangles)
+    placement = np.reshape(request.matrix, (4, 4)).T if request.matrix else np.eye(4)
+    objects = []
+    for id, part in zip(_ids(request.prefix, scene.parts), scene.parts, strict=True):
+        fields = {
+            "id": id,
+            "shape": {"type": "mesh", "mesh": names[part.mesh]},
+            "matrix": (placement @ part.matrix).T.ravel().tolist(),
+            "static": request.static,
+            "layer": request.layer,
+            "data": _data(part),
+        }
+        try:
+            objects.append(Object.parse(fields))
+        except InvalidInputError as error:
+            raise InvalidInputError.at("file", f"part {id!r}: {error.detail}") from None
+    return ImportedScene(prefix=request.prefix, meshes=list(meshes.values()), objects=objects)
+
+
+def _ids(prefix: str, parts: list[Part]) -> Iterator[str]:
+    counts: Counter[str] = Counter()
+    taken: set[str] = set()
+    for part in parts:
+        id = base = (prefix + (part.name or "part"))[:MAX_ID_CHARACTERS]
+        while id in taken:
+            counts[base] += 1
+            id = f"{base[: MAX_ID_CHARACTERS - _ROOM_FOR_REPEATS]}#{counts[base] + 1}"
+        taken.add(id)
+        yield id
+
+
+def _data(part: Part) -> dict[str, Any]:
+    data: dict[str, Any] = {"name": part.name and part.name[:_LONGEST_NAME]}
+    if part.node is not None:
+        data["node"] = part.node
+    if part.extras is None:
+        return data
+    if fits_as_data(whole := data | {"extras": part.extras}):
+        return whole
+    kept: dict[str, Any] = {}
+    for key, value in part.extras.items() if isinstance(part.extras, dict) else ():
+        if fits_as_data(data | {"extras": kept | {key: value}}):
+            kept[key] = value
+    return data | {"extras": kept} if kept else data
+
+
+def import_scene(state: State, request: ImportedScene) -> Imported:
+    """The `import_file` operation."""
+    facts, table = state.facts, state.table
+    earlier = facts.imports.get(request.prefix, Brought([], []))
+    slots = state.ids.find(list(earlier.ids))
+    state.kill(slots[table["alive"][slots]])
+    facts.meshes = dict(facts.meshes)
+    for mesh in request.meshes:
+        if (
+            mesh.name not in facts.meshes
+            and mesh.vertices is not None
+            and mesh.triangles is not None
+        ):
+            facts.meshes[mesh.name] = build_mesh(state, mesh.name, mesh.vertices, mesh.triangles)
+    slots = upsert(state, request.objects, "file")
+    in_use = set(np.unique(table["model"][table["alive"]]).tolist()) if earlier.meshes else set()
+    left = (facts.meshes[name] for name in earlier.meshes if name in facts.meshes)
+    drop_meshes(state, {model.name for model in left if model.address not in in_use})
+    brought = Brought([row.id for row in request.objects], [mesh.name for mesh in request.meshes])
+    facts.imports = facts.imports | {request.prefix: brought}
+    return Imported(state.ids.of(slots), facts.version)

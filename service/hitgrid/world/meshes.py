@@ -1,0 +1,87 @@
+"""A world's named meshes."""
+
+import numpy as np
+
+from hitgrid.errors import ConflictError, InvalidInputError, NotFoundError
+from hitgrid.geometry.models import MeshModel
+from hitgrid.geometry.vectors import Array
+from hitgrid.schema.replies import MeshGeometry, MeshInfo, MeshList, Updated
+from hitgrid.schema.requests import MeshName, Nothing, PutMesh
+from hitgrid.world.state import State
+from hitgrid.world.traits import Writer
+
+
+def build_mesh(state: State, name: str, vertices: Array, triangles: Array) -> MeshModel:
+    """A model that the world holds on to, but does not yet know by its name."""
+    state.limits.check("max_triangles", len(triangles), "triangles")
+    if not len(triangles):
+        raise InvalidInputError.at("triangles", "a mesh needs at least one triangle")
+    if triangles.max() >= len(vertices):
+        row = int((triangles >= len(vertices)).any(axis=1).argmax())
+        message = f"row {row} names vertex {triangles[row].max()}, but there are {len(vertices)}"
+        raise InvalidInputError.at("triangles", f"{message}, counted from 0")
+    model = MeshModel(name, vertices, triangles)
+    state.catalogue.add(model)
+    return model
+
+
+def users_of(state: State, model: MeshModel) -> Array:
+    """The slots of the objects that have this mesh."""
+    return np.flatnonzero((state.table["model"] == model.address) & state.table["alive"])
+
+
+def put_mesh(state: State, request: PutMesh) -> MeshInfo:
+    """The `put_mesh` operation, once a file has been read into arrays."""
+    assert request.vertices is not None and request.triangles is not None  # noqa: S101, PT018
+    model = build_mesh(state, request.name, request.vertices, request.triangles)
+    if old := state.facts.meshes.get(request.name):
+        slots = users_of(state, old)
+        state.table.write("model", slots, model.address)
+        Writer(state, slots, "vertices").refit()
+        state.changed(slots, replaced=True)
+        state.catalogue.sweep_soon()
+    state.facts.meshes = state.facts.meshes | {request.name: model}
+    return _described(model)
+
+
+def meshes(state: State, _: Nothing) -> MeshList:
+    """The `meshes` operation."""
+    return MeshList([_described(model) for _, model in sorted(state.facts.meshes.items())])
+
+
+def get_mesh(state: State, request: MeshName) -> MeshGeometry:
+    """The `get_mesh` operation."""
+    model = _named(state, request.name)
+    return MeshGeometry(model.vertices.copy(), model.triangles)
+
+
+def delete_mesh(state: State, request: MeshName) -> Updated:
+    """The `delete_mesh` operation."""
+    if len(slots := users_of(state, _named(state, request.name))):
+        example = state.ids.one(slots[0])
+        raise ConflictError(
+            f"mesh {request.name!r} is in use by {len(slots):,} object(s), such as {example!r}; "
+            "remove them or give them another shape first"
+        )
+    drop_meshes(state, {request.name})
+    return Updated(state.facts.version, state.facts.objects)
+
+
+def drop_meshes(state: State, names: set[str]) -> None:
+    """Forget meshes that no object uses."""
+    facts = state.facts
+    facts.meshes = {name: model for name, model in facts.meshes.items() if name not in names}
+    state.catalogue.sweep_soon()
+
+
+def _named(state: State, name: str) -> MeshModel:
+    if name not in state.facts.meshes:
+        raise NotFoundError(f"there is no mesh named {name!r}")
+    return state.facts.meshes[name]
+
+
+def _described(model: MeshModel) -> MeshInfo:
+    bounds = tuple(model.low.tolist()), tuple(model.high.tolist())
+    return MeshInfo(
+        model.name, len(model.vertices), len(model.faces), bounds, model.area, model.closed
+    )
