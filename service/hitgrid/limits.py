@@ -1,6 +1,6 @@
 """How much a request or a world may hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from hitgrid.errors import FieldError, LimitError
 
@@ -37,3 +37,6 @@ class Limits:
             f"({limit}, set by HITGRID_{limit.upper()})"
         )
         return LimitError(f"{field}: {message}", [FieldError(field, message)])
+
+
+NO_LIMITS = Limits(**{field.name: MAX_ID for field in fields(Limits)})

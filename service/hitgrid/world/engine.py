@@ -1,16 +1,17 @@
 """Carries out parsed requests on one world. The library and the server are both faces of this."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
 from hitgrid.errors import ConflictError
-from hitgrid.limits import Limits
+from hitgrid.limits import NO_LIMITS, Limits
 from hitgrid.schema import operations
 from hitgrid.schema.fields import Model
 from hitgrid.schema.objects import Guarded
-from hitgrid.schema.operations import Operation, Reply
+from hitgrid.schema.operations import OPERATIONS, Operation, Reply
 from hitgrid.schema.requests import Tick
+from hitgrid.schema.wire import Format, decode, encode
 from hitgrid.world import (
     casting,
     collisions,
@@ -20,12 +21,14 @@ from hitgrid.world import (
     nearest,
     picking,
     settings,
+    snapshots,
     ticks,
     updates,
 )
 from hitgrid.world.state import State
 
-_HANDLERS: dict[Operation[Any], Callable[[State, Any], Any]] = {
+Handler = Callable[[State, Any], Any]
+_HANDLERS: dict[Operation[Any], Handler] = {
     operations.CONFIGURE: settings.configure,
     operations.INFO: settings.info,
     operations.UPDATE: updates.update,
@@ -43,6 +46,17 @@ _HANDLERS: dict[Operation[Any], Callable[[State, Any], Any]] = {
 }
 
 
+class Write(NamedTuple):
+    """A write that has been applied, but can still be undone."""
+
+    operation: Operation[Any]
+    request: Model
+
+    def record(self) -> bytes:
+        """What `Engine.restored` takes, beside the operation's name, to apply it again."""
+        return encode(self.request, Format.MSGPACK)
+
+
 class Engine:
     """A world's state behind a lock."""
 
@@ -50,30 +64,83 @@ class Engine:
         self.state = State(name, limits)
         self.lock = threading.RLock()
 
+    @classmethod
+    def restored(
+        cls,
+        name: str,
+        limits: Limits,
+        snapshot: bytes,
+        journal: Iterable[tuple[str, bytes]],
+        ticks_in_journal: int,
+    ) -> Self:
+        """A world from a snapshot and the writes since. Limits do not apply to what is stored."""
+        engine = cls(name, NO_LIMITS)
+        state = engine.state
+        snapshots.load(state, snapshot)
+        state.reindex()
+        last_tick = state.facts.tick + ticks_in_journal
+        for operation_name, record in journal:
+            operation = OPERATIONS[operation_name]
+            model = (
+                imports.ImportedScene if operation is operations.IMPORT_FILE else operation.request
+            )
+            skip = operation is operations.TICK and state.facts.tick + 1 < last_tick
+            handle = ticks.tick_blindly if skip else _HANDLERS[operation]
+            engine._write(
+                Write(operation, model.parse(decode(record, Format.MSGPACK))), handle, None
+            )
+        state.limits = limits
+        state.reindex()
+        return engine
+
     @property
     def is_settled(self) -> bool:
         """Whether a query can start without bringing the index up to date first."""
         return self.state.index.is_settled
 
-    def perform(self, operation: Operation[Reply], request: Model) -> Reply:
-        """Answer a request. A write takes effect whole or not at all."""
-        state, handle = self.state, _HANDLERS[operation]
-        reply: Reply
-        request = imports.without_file(request, state.limits)
+    def snapshot(self) -> bytes:
+        """The whole world. From within `keep`, take one only for a change of settings."""
         with self.lock:
-            if not operation.writes:
-                reply = handle(state, request)
-                return reply
-            _check_version(state, request)
-            with state.transaction():
-                state.facts.version += 1
-                reply = handle(state, request)
-            return reply
+            return snapshots.dump(self.state)
 
+    def perform(
+        self,
+        operation: Operation[Reply],
+        request: Model,
+        keep: Callable[[Write], None] | None = None,
+    ) -> Reply:
+        """Answer a request. A write takes effect whole or not at all.
 
-def _check_version(state: State, request: Model) -> None:
-    for guard in (request, request.update if isinstance(request, Tick) else None):
-        if isinstance(guard, Guarded) and guard.if_version not in (None, state.facts.version):
-            raise ConflictError(
-                f"if_version is {guard.if_version}, but the world is at {state.facts.version}"
-            )
+        `keep` is called once a write is applied and before anyone can see it. If it raises, the
+        write is undone.
+        """
+        reply: Reply
+        if operation.writes:
+            write = Write(operation, imports.without_file(request, self.state.limits))
+            with self.lock:
+                reply = self._write(write, _HANDLERS[operation], keep)
+        else:
+            with self.lock:
+                reply = _HANDLERS[operation](self.state, request)
+        return reply
+
+    def _write(self, write: Write, handle: Handler, keep: Callable[[Write], None] | None) -> Any:
+        state, (operation, request) = self.state, write
+        parts = (request, request.update) if isinstance(request, Tick) else (request,)
+        guards = [part for part in parts if isinstance(part, Guarded)]
+        request_id = next((guard.request_id for guard in guards if guard.request_id), None)
+        if request_id is not None and request_id in state.receipts.versions:
+            return state.receipts.first_reply(request_id, operation.name)
+        for guard in guards:
+            if guard.if_version not in (None, state.facts.version):
+                raise ConflictError(
+                    f"if_version is {guard.if_version}, but the world is at {state.facts.version}"
+                )
+        with state.transaction():
+            state.facts.version += 1
+            reply = handle(state, request)
+            if keep:
+                keep(write)
+        if request_id is not None:
+            state.receipts.add(request_id, state.facts.version, operation.name, reply)
+        return reply

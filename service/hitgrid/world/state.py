@@ -19,10 +19,13 @@ from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings
 from hitgrid.world.catalogue import Catalogue
 from hitgrid.world.ids import Ids
+from hitgrid.world.receipts import Receipts
 from hitgrid.world.table import Table
 from hitgrid.world.undo import Undo
 
 NO_SLOTS = np.empty(0, np.int64)
+_BYTES_A_WORLD = 32 << 10
+_BYTES_AN_OBJECT = 400
 
 
 class Brought(NamedTuple):
@@ -43,6 +46,7 @@ class Facts:
     version: int = 0
     tick: int = 0
     objects: int = 0
+    data_bytes: int = 0
     meshes: dict[str, MeshModel] = field(default_factory=dict)
     imports: dict[str, Brought] = field(default_factory=dict)
 
@@ -56,6 +60,7 @@ class State:
         self.ids = Ids()
         self.table = Table()
         self.catalogue = Catalogue()
+        self.receipts = Receipts()
         self.stirred = np.zeros(len(self.table), np.bool_)
         """Slots whose pairs may differ from the last tick's."""
         self.on_commit: list[Callable[[], None]] = []
@@ -66,6 +71,13 @@ class State:
         self._touched: list[Array] = []
         self._maybe_dead: list[Array] = []
         self.reindex()
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the world takes."""
+        facts = self.facts
+        held = facts.data_bytes + facts.pairs.nbytes + self.catalogue.nbytes + self.receipts.nbytes
+        return _BYTES_A_WORLD + _BYTES_AN_OBJECT * facts.objects + held
 
     def reindex(self) -> None:
         """Start the index afresh, for the present settings."""
@@ -94,10 +106,18 @@ class State:
     def kill(self, slots: Array) -> None:
         """Remove living objects."""
         self.table.write("alive", slots, False)
-        self.table.write("data", slots, None)
+        self.set_data(slots, [None])
         self.facts.objects -= len(slots)
         self.changed(slots, replaced=True)
         self._maybe_dead.append(slots)
+
+    def set_data(self, slots: Array, texts: list[bytes | None]) -> None:
+        """Write the `data` column, from a text for each slot or one for all."""
+        if self.facts.data_bytes:
+            self.facts.data_bytes -= sum(map(len, filter(None, self.table["data"][slots])))
+        new_bytes = sum(map(len, filter(None, texts)))
+        self.facts.data_bytes += new_bytes * (len(slots) if len(texts) == 1 else 1)
+        self.table.write("data", slots, texts)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hitgrid.domains.candidates import NO_PAIRS
 from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
 from hitgrid.world.collisions import contacts_of, gathered, touching_now
@@ -29,6 +30,13 @@ def tick(state: State, request: Tick) -> Ticked:
         ended=ids.of(ended),
         contacts=contacts_of(state, reported, facts.settings.margin) if request.contacts else None,
     )
+
+
+def tick_blindly(state: State, request: Tick) -> None:
+    """A tick that finds no pairs, for replaying one that another will follow."""
+    _advance(state, request)
+    state.facts.pairs = NO_PAIRS
+    state.on_commit += [lambda: _close(state), lambda: state.stirred.fill(True)]
 
 
 def _advance(state: State, request: Tick) -> None:

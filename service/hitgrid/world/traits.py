@@ -50,9 +50,8 @@ class Writer:
                 self._write("grouped", [group is not None for group in values])
                 self._write("group", [group or 0 for group in values])
             case "data":
-                self._write(
-                    "data", [None if data is None else orjson.dumps(data) for data in values]
-                )
+                texts = [None if data is None else orjson.dumps(data) for data in values]
+                self._state.set_data(self._slots, texts)
             case _:
                 self._write(field, values)
 
