@@ -12,6 +12,7 @@ from hitgrid.formats.text import Words, decode, pieces, unify_lines
 _COMMENT = re.compile(rb"#(?<!\S#)[^\n]*")
 _TIGHT_COMMENT = re.compile(rb"(\n[ \t]*+[vf][ \t][^\n#]*+)(?<!\.)#[^\n]*")
 _CONTINUATION = re.compile(rb"\\[ \t]*+\n(?![ \t]*+[A-Za-z]+[ \t])")  # not a path that ends in \
+_UNNAMED_GROUPS = {"default", "(null)"}
 
 Faces = list[tuple[Integers, Integers]]  # runs of faces, as their corners and their sizes
 
@@ -21,8 +22,10 @@ def read_obj(text: bytes, scene: SceneBuilder) -> None:
     text = _COMMENT.sub(b"", unify_lines(text))
     if b"#" in text:
         text = _TIGHT_COMMENT.sub(rb"\1", b"\n" + text)[1:]
+    text = _CONTINUATION.sub(b" ", text)
+    _check_last_line(text[text.rfind(b"\n") + 1 :].split())
     reader = _Reader(scene)
-    for words in pieces(_CONTINUATION.sub(b" ", text)):
+    for words in pieces(text):
         reader.read(words)
     vertices = np.concatenate(reader.vertices)
     for (owner, group), faces in reader.groups.items():
@@ -34,6 +37,14 @@ def read_obj(text: bytes, scene: SceneBuilder) -> None:
             )
         name = group or reader.object_names[owner]
         scene.add_part(name, vertices, triangulate(vertices, corners, sizes))
+
+
+def _check_last_line(words: list[bytes]) -> None:
+    """Refuse an unended line that stops within a face: OBJ shows a cut in no other way."""
+    if words[:1] == [b"f"]:
+        forms = {re.sub(rb"-?\d+", b"1", corner) for corner in words[1:]}
+        if len(words) < 4 or len(forms) > 1:
+            raise refusal("the OBJ is cut short: it ends within a face")
 
 
 class _Reader:
@@ -48,7 +59,9 @@ class _Reader:
     def read(self, words: Words) -> None:
         is_vertex, is_face = words.equal(words.heads, b"v"), words.equal(words.heads, b"f")
         words.require(words.heads, ~is_vertex | (words.counts > 3), "needs three coordinates")
-        words.require(words.heads, ~is_face | (words.counts > 3), "needs three corners or more")
+        is_patch = words.equal(words.heads, b"surf")
+        words.require(words.heads, ~is_patch, "is a free-form surface; export polygons instead")
+        is_face &= words.counts > 3  # exporters write loose edges as faces
         self.vertices.append(words.floats(words.heads[is_vertex, None] + [1, 2, 3]))
         defined = self._vertex_count + np.cumsum(is_vertex)[is_face]
         self._vertex_count += int(is_vertex.sum())
@@ -78,4 +91,5 @@ class _Reader:
                 self._group = decode(words.rest_of_line(names[at])) or None
                 if opens_object[at]:
                     self.object_names.append(self._group)
+                if opens_object[at] or self._group in _UNNAMED_GROUPS:
                     self._group = None

@@ -12,6 +12,7 @@ from hitgrid.formats.scene import Scene, SceneBuilder, refusal
 from hitgrid.formats.text import is_binary, narrow
 from hitgrid.limits import Limits
 
+OPENING_BYTES = 1 << 20
 FORMATS = "glTF, GLB, OBJ, STL or PLY"
 OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive (or 3MF, or USDZ)",
@@ -45,15 +46,20 @@ def _read(data: bytes, scene: SceneBuilder) -> None:
     text = narrow(data)
     if re.match(rb"\s*ply\s", text, re.IGNORECASE):
         return read_ply(text, scene)
-    if re.match(rb"\s*\{", text):
-        return read_gltf(text, None, scene)
     for magic, kind in OTHER_FORMATS.items():
         if text.startswith(magic):
             raise refusal(f"it is {kind}, not {FORMATS}")
     if is_binary(text):
         return stl.read_binary(data, scene)
-    if re.match(rb"\s*(?:#[^\r\n]*+\s*+)*+(?:solid|facet\s)", text, re.IGNORECASE):
+    return _read_text(text, scene)
+
+
+def _read_text(text: bytes, scene: SceneBuilder) -> None:
+    opening = text[:OPENING_BYTES]
+    if re.match(rb"\s*\{", opening):
+        return read_gltf(text, None, scene)
+    if re.match(rb"\s*(?:#[^\r\n]*+\s*+)*+(?:solid|facet\s)", opening, re.IGNORECASE):
         return stl.read_ascii(text, scene)
-    if re.search(rb"(?:\A|[\r\n])[ \t]*+[vfVF][ \t]", text):
+    if re.search(rb"[\r\n][ \t]*+(?:v[nt]?|f)[ \t]", b"\n" + opening, re.IGNORECASE):
         return read_obj(text, scene)
     raise refusal(f"it is not {FORMATS}" if text.strip() else "it is empty")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.limits import MAX_LENGTH, Limits
+from hitgrid.limits import MAX_LENGTH, MIN_LENGTH, Limits
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
@@ -64,23 +64,25 @@ class SceneBuilder:
             used, triangles = renumber(triangles, len(vertices))
             self.parts.append(Part(name, self.add_mesh(vertices[used], triangles), np.eye(4)))
 
-    def place(self, part: Part, matrices: Floats) -> None:
-        """Add `part` once for each of the matrices, which may be singular."""
-        if not (np.abs(matrices) <= MAX_LENGTH).all():
-            raise refusal(f"node {part.node} has a transform that is not finite, or past ±1e12")
-        name, mesh, _, node, extras = part
-        for matrix, invertible in zip(matrices, _invertible(matrices).tolist(), strict=True):
+    def place(self, parts: list[Part]) -> None:
+        """Add parts whose matrices may be singular."""
+        matrices = np.array([part.matrix for part in parts]).reshape(-1, 4, 4)
+        sound = (np.abs(matrices) <= MAX_LENGTH).all(axis=(1, 2))
+        if not sound.all():
+            node = parts[sound.argmin()].node
+            raise refusal(f"node {node} has a transform that is not finite, or past ±1e12")
+        for part, invertible in zip(parts, _invertible(matrices).tolist(), strict=True):
             if invertible:
-                self.parts.append(Part(name, mesh, matrix, node, extras))
-            elif np.linalg.matrix_rank(matrix[:3, :3], tol=THINNEST * THINNEST) >= 2:
-                self._bake(part, matrix)
+                self.parts.append(part)
+            elif np.linalg.matrix_rank(part.matrix[:3, :3], tol=MIN_LENGTH) >= 2:
+                self._bake(part)
 
-    def _bake(self, part: Part, matrix: Floats) -> None:
+    def _bake(self, part: Part) -> None:
         vertices, triangles = self.meshes[part.mesh]
         self.reserve(len(triangles))
-        mesh = self.add_mesh(vertices @ matrix[:3, :3].T, triangles.copy())
+        mesh = self.add_mesh(vertices @ part.matrix[:3, :3].T, triangles.copy())
         shift = np.eye(4)
-        shift[:3, 3] = matrix[:3, 3]
+        shift[:3, 3] = part.matrix[:3, 3]
         self.parts.append(part._replace(mesh=mesh, matrix=shift))
 
     def finish(self) -> Scene:

@@ -33,8 +33,7 @@ def narrow(data: bytes) -> bytes:
 
 def is_binary(data: bytes) -> bool:
     """Whether the file opens with bytes that no text holds."""
-    opening = data[:512] if len(data) > 4096 else data.rstrip(PADDING)[:512]
-    return b"\0" in opening[80:] or b"\0\0" in opening
+    return b"\0" in data.rstrip(PADDING)[:512] or data[:84].endswith(b"\0")
 
 
 def decode(text: bytes) -> str:

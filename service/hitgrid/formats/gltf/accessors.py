@@ -6,6 +6,7 @@ from urllib.parse import unquote_to_bytes
 import numpy as np
 
 from hitgrid.formats.gltf.document import Accessor, Document, Span, Sparse, look_up
+from hitgrid.formats.gltf.meshopt import decompress
 from hitgrid.formats.scene import Floats, refusal
 from hitgrid.limits import Limits
 
@@ -13,6 +14,7 @@ _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 51
                5126: "<f4"}  # fmt: skip
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
+SMALL_BYTES = 16 << 20  # any file may ask for this much
 MAX_EXPANSION = 1024  # the best that meshopt can do, on a constant
 BYTES_PER_TRIANGLE = 128  # three vertices of its own, interleaved with normals and the like
 
@@ -27,7 +29,8 @@ class Accessors:
         self._binary = binary
         self._limits = limits
         self._file_bytes = file_bytes
-        self._expanded_bytes = 0
+        self._array_bytes = 0
+        self._declared_bytes = 0
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
         self._arrays: dict[int, np.ndarray] = {}
@@ -53,11 +56,24 @@ class Accessors:
         """The bytes of a buffer view."""
         if index not in self._views:
             view = look_up(self.document.buffer_views, index, "buffer view")
-            self._views[index] = self._span(view)
+            if packed := view.extensions.khr or view.extensions.ext:  # any fallback goes unread
+                self._expand(packed.count * packed.byte_stride)
+                self._views[index] = memoryview(decompress(bytes(self._span(packed)), packed))
+            else:
+                self._views[index] = self._span(view)
         return self._views[index]
 
+    def account_for(self, size: int) -> None:
+        """Count memory that the file asks for but does not hold, before it is taken."""
+        self._declared_bytes += size
+        if self._declared_bytes > MAX_EXPANSION * self._file_bytes + SMALL_BYTES:
+            raise refusal(
+                f"its {self._file_bytes:,} bytes declare arrays or instances that would take "
+                f"{self._declared_bytes:,}, more than {MAX_EXPANSION} times as much"
+            )
+
     def _read(self, accessor: Accessor) -> np.ndarray:
-        component = component_type(accessor.component_type)
+        component = _component_type(accessor.component_type)
         shape = accessor.count, _WIDTHS[accessor.type]
         if accessor.buffer_view is None or accessor.sparse:
             self._expand(shape[0] * shape[1] * component.itemsize)
@@ -69,7 +85,7 @@ class Accessors:
 
     def _patched(self, base: np.ndarray, sparse: Sparse) -> np.ndarray:
         indices, values, count = sparse.indices, sparse.values, sparse.count
-        index_type = component_type(indices.component_type)
+        index_type = _component_type(indices.component_type)
         places = self._rows(indices.buffer_view, indices.byte_offset, (count, 1), index_type)
         if index_type.kind != "u" or count > len(base) or (places >= len(base)).any():
             raise refusal("a sparse accessor has an index that names none of its elements")
@@ -89,13 +105,11 @@ class Accessors:
         return np.ndarray(shape, item, data, offset, (stride, item.itemsize))
 
     def _expand(self, size: int) -> None:
-        """Account for bytes that the file declares but does not hold."""
-        self._expanded_bytes += size
-        subject = f"arrays of {self._expanded_bytes:,} bytes"
-        if self._expanded_bytes > BYTES_PER_TRIANGLE * self._limits.max_triangles:
-            raise self._limits.exceeded("max_triangles", "file", f"{subject} are")
-        if self._expanded_bytes > MAX_EXPANSION * self._file_bytes:
-            raise refusal(f"it declares {subject}, far more than it holds")
+        self._array_bytes += size
+        if self._array_bytes > BYTES_PER_TRIANGLE * self._limits.max_triangles + SMALL_BYTES:
+            subject = f"arrays of {self._array_bytes:,} bytes are"
+            raise self._limits.exceeded("max_triangles", "file", subject)
+        self.account_for(size)
 
     def _span(self, span: Span) -> memoryview:
         if span.buffer not in self._buffers:
@@ -120,7 +134,7 @@ class Accessors:
         return data
 
 
-def component_type(code: int) -> np.dtype:
+def _component_type(code: int) -> np.dtype:
     """The type that glTF means by a number."""
     if code not in _COMPONENTS:
         raise refusal(f"an accessor has the unknown componentType {code}")

@@ -128,7 +128,6 @@ class MeshEntry(Model):
 
     primitives: list[Primitive] = []
     weights: list[float] = []
-    name: Any = None
 
 
 class Instancing(Model):

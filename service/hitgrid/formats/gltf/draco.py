@@ -20,13 +20,13 @@ _WORKER = Path(__file__).with_name("draco_worker.py")
 BASE_SECONDS = 20.0
 SECONDS_PER_TRIANGLE = 2e-5
 BASE_BYTES = 256 << 20
-BYTES_PER_TRIANGLE = 2048
+BYTES_PER_TRIANGLE = 1024
 
 
 class Stream(NamedTuple):
     """A compressed primitive, the id of its positions, and how many triangles it should hold."""
 
-    data: bytes
+    data: memoryview
     attribute: int
     triangles: int
 
@@ -35,7 +35,7 @@ def decode(streams: list[Stream]) -> list[tuple[np.ndarray, Integers]]:
     """The positions and triangles of each stream."""
     if not streams:
         return []
-    if not all(stream.data.startswith(b"DRACO") for stream in streams):
+    if not all(stream.data[:5] == b"DRACO" for stream in streams):
         raise refusal("a Draco-compressed primitive does not hold a Draco stream")
     counts = [stream.triangles for stream in streams]
     memory = BASE_BYTES + BYTES_PER_TRIANGLE * max(counts)

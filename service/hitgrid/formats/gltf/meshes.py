@@ -24,22 +24,25 @@ def read_meshes(
     arrays: Accessors, variants: list[Variant], scene: SceneBuilder
 ) -> dict[Variant, int]:
     """Add the meshes that have triangles to the scene, and return their numbers there."""
-    surfaces: dict[Variant, list[Primitive]] = {}
+    variants = list(dict.fromkeys(variants))
+    surfaces: dict[int, list[tuple[Primitive, int]]] = {}
     streams: dict[tuple[int, int], draco.Stream] = {}
-    for variant in dict.fromkeys(variants):
-        surfaces[variant] = []
-        for primitive in look_up(arrays.document.meshes, variant.mesh, "mesh").primitives:
-            if count := _declared_triangles(arrays, primitive):
-                scene.reserve(count)
-                surfaces[variant].append(primitive)
-                if key := _stream_key(arrays, primitive):
-                    streams[key] = draco.Stream(bytes(arrays.view(key[0])), key[1], count)
+    for variant in variants:
+        if variant.mesh not in surfaces:
+            primitives = look_up(arrays.document.meshes, variant.mesh, "mesh").primitives
+            counted = ((each, _declared_triangles(arrays, each)) for each in primitives)
+            surfaces[variant.mesh] = [(each, count) for each, count in counted if count]
+        for primitive, count in surfaces[variant.mesh]:
+            scene.reserve(count)
+            if key := _stream_key(arrays, primitive):
+                streams[key] = draco.Stream(arrays.view(key[0]), key[1], count)
+    arrays.account_for(sum(len(stream.data) for stream in streams.values()))  # views may overlap
     decoded = dict(zip(streams, draco.decode(list(streams.values())), strict=True))
 
     numbers = {}
-    for variant, primitives in surfaces.items():
+    for variant in variants:
         meshes = []
-        for primitive in primitives:
+        for primitive, _ in surfaces[variant.mesh]:
             key = _stream_key(arrays, primitive)
             positions, triangles = decoded[key] if key else _uncompressed(arrays, primitive)
             if len(triangles):
@@ -72,9 +75,8 @@ def _stream_key(arrays: Accessors, primitive: Primitive) -> tuple[int, int] | No
 
 def _uncompressed(arrays: Accessors, primitive: Primitive) -> tuple[np.ndarray, Integers]:
     for index in (primitive.attributes["POSITION"], primitive.indices):
-        if index is not None and (entry := arrays.entry(index)).buffer_view is None:
-            if not entry.sparse:
-                raise refusal(f"accessor {index} has no data; is it in an unknown extension?")
+        if index is not None and (entry := arrays.entry(index)).buffer_view is entry.sparse is None:
+            raise refusal(f"accessor {index} has no data; is it in an unknown extension?")
     positions = arrays.stored(primitive.attributes["POSITION"], "VEC3")
     restart = -1
     if primitive.indices is None:

@@ -1,5 +1,6 @@
 """The hierarchy of a glTF document, as parts placed in the world."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from hitgrid.formats.gltf.document import Document, Node, Skin, look_up
 from hitgrid.formats.gltf.meshes import Variant, read_meshes
 from hitgrid.formats.scene import Floats, Part, SceneBuilder, refusal
 
+PART_BYTES = 512
 _INSTANCE_DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
 
 
@@ -29,18 +31,20 @@ def place_nodes(arrays: Accessors, scene: SceneBuilder) -> None:
     }
     count = sum(_instance_count(arrays, nodes[index]) for index in variants)
     scene.limits.check("max_objects", count, "file")
+    arrays.account_for(count * PART_BYTES)
     numbers = read_meshes(arrays, list(variants.values()), scene)
+    skeletons = cache(lambda skin: _skeleton(arrays, look_up(document.skins, skin, "skin"), worlds))
+    parts: list[Part] = []
     for index, variant in variants.items():
         if variant in numbers:
             node, world = nodes[index], worlds[index]
             if node.skin is not None:
-                world = _bind_pose(
-                    arrays, look_up(document.skins, node.skin, "skin"), worlds, world
-                )
-            name = _name(node.name) or _name(document.meshes[variant.mesh].name)
+                world = _bind_pose(*skeletons(node.skin), world)
+            matrices = world @ _instances(arrays, node) if node.extensions.instancing else [world]
+            name, mesh, extras = _name(node.name), numbers[variant], _plain(node.extras)
             origin = index if document.nodes else None
-            part = Part(name, numbers[variant], world, origin, _plain(node.extras))
-            scene.place(part, world @ _instances(arrays, node))
+            parts += [Part(name, mesh, matrix, origin, extras) for matrix in matrices]
+    scene.place(parts)
 
 
 def _parents(nodes: list[Node]) -> dict[int, int]:
@@ -100,13 +104,13 @@ def _variant(document: Document, node: Node, mesh: int) -> Variant:
     return Variant(mesh, tuple(weights) if any(weights) else ())
 
 
-def _instance_count(arrays: Accessors, node: Node) -> int:
+def _instance_accessors(node: Node) -> dict[str, int]:
     attributes = node.extensions.instancing.attributes if node.extensions.instancing else {}
-    counts = {
-        arrays.entry(index).count
-        for name, index in attributes.items()
-        if name in _INSTANCE_DEFAULTS
-    }
+    return {name: attributes[name] for name in _INSTANCE_DEFAULTS if name in attributes}
+
+
+def _instance_count(arrays: Accessors, node: Node) -> int:
+    counts = {arrays.entry(index).count for index in _instance_accessors(node).values()}
     if len(counts) > 1:
         raise refusal("the instancing attributes of a node differ in length")
     return counts.pop() if counts else 1
@@ -114,9 +118,7 @@ def _instance_count(arrays: Accessors, node: Node) -> int:
 
 def _instances(arrays: Accessors, node: Node) -> Floats:
     """The transform of each instance within its node."""
-    if node.extensions.instancing is None:
-        return np.eye(4)[None]
-    attributes, count = node.extensions.instancing.attributes, _instance_count(arrays, node)
+    attributes, count = _instance_accessors(node), _instance_count(arrays, node)
     columns = [
         arrays.floats(attributes[name], f"VEC{len(default)}")
         if name in attributes
@@ -126,12 +128,8 @@ def _instances(arrays: Accessors, node: Node) -> Floats:
     return _compose(*columns)
 
 
-def _bind_pose(arrays: Accessors, skin: Skin, worlds: Floats, own: Floats) -> Floats:
-    """Where a skinned mesh stands, undeformed.
-
-    A skeleton at rest moves every vertex alike, and overrides the node's `own` transform. A posed
-    one says only how large the mesh is, so its first joint is used if the node's size is wrong.
-    """
+def _skeleton(arrays: Accessors, skin: Skin, worlds: Floats) -> tuple[Floats, bool]:
+    """How the first joint moves the vertices bound to it, and whether all joints do the same."""
     for joint in skin.joints:
         look_up(arrays.document.nodes, joint, "node")
     joints = worlds[skin.joints]
@@ -142,8 +140,17 @@ def _bind_pose(arrays: Accessors, skin: Skin, worlds: Floats, own: Floats) -> Fl
         joints = joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
     joints[:, 3] = 0, 0, 0, 1
     at_rest = np.abs(joints - joints[0]).max() <= 1e-3 * np.abs(joints[0, :3]).max()
-    growth = abs(np.linalg.det(joints[0]) / np.linalg.det(own))
-    return own if not at_rest and 0.5 < growth < 2 else np.array(joints[0])
+    return joints[0], bool(at_rest)
+
+
+def _bind_pose(first_joint: Floats, at_rest: bool, own: Floats) -> Floats:
+    """Where a skinned mesh stands, undeformed.
+
+    A skeleton at rest overrides the node's `own` transform. A posed one says only how large the
+    mesh is, so its first joint is used if the node's size is wrong, as after quantization.
+    """
+    growth = abs(np.linalg.det(first_joint) / np.linalg.det(own))
+    return own if not at_rest and 0.5 < growth < 2 else first_joint.copy()
 
 
 def _name(value: Any) -> str | None:
