@@ -62,7 +62,7 @@ class _Reader:
         is_patch = words.equal(words.heads, b"surf")
         words.require(words.heads, ~is_patch, "is a free-form surface; export polygons instead")
         is_face &= words.counts > 3  # exporters write loose edges as faces
-        self.vertices.append(words.floats(words.heads[is_vertex, None] + [1, 2, 3]))
+        self.vertices.append(words.floats(words.heads[is_vertex, None] + np.arange(1, 4)))
         defined = self._vertex_count + np.cumsum(is_vertex)[is_face]
         self._vertex_count += int(is_vertex.sum())
 

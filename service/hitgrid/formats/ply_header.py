@@ -57,7 +57,7 @@ def read_header(data: bytes) -> Header:
                 order = _BYTE_ORDERS[name]
             case ["element", name, count] if re.fullmatch("[0-9]{1,18}", count):
                 elements.append(Element(name, int(count), []))
-            case ["property", "list", length, item, name] if order and elements:
+            case ["property", "list", length, item, name, *_] if order and elements:
                 elements[-1].properties.append(
                     Property(name, _type(item, order), _type(length, order))
                 )

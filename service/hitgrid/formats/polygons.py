@@ -12,7 +12,7 @@ MAX_CONCAVE_CORNERS = 20_000  # ear clipping is quadratic, and cannot be interru
 def ranges(starts: Integers, sizes: Integers, step: int = 1) -> Integers:
     """For each start, `size` numbers that count up from it, all in one array."""
     before = np.cumsum(sizes) - sizes
-    return np.repeat(starts - step * before, sizes) + step * np.arange(sizes.sum())
+    return np.asarray(np.repeat(starts - step * before, sizes) + step * np.arange(sizes.sum()))
 
 
 def triangle_count(sizes: Integers) -> int:
@@ -62,8 +62,8 @@ def _split(vertices: Floats, corners: Integers, starts: Integers, sizes: Integer
     folded = np.minimum.reduceat(facing, rows) < 0
 
     darts = np.flatnonzero(folded & (sizes == 4))  # their other diagonal lies inside
-    triangles[rows[darts]] = corners[starts[darts, None] + [0, 1, 3]]
-    triangles[rows[darts] + 1] = corners[starts[darts, None] + [1, 2, 3]]
+    triangles[rows[darts]] = corners[starts[darts, None] + np.array([0, 1, 3])]
+    triangles[rows[darts] + 1] = corners[starts[darts, None] + np.array([1, 2, 3])]
 
     kept = np.ones(len(triangles), bool)
     for polygon in np.flatnonzero(folded & (sizes > 4)):
@@ -72,7 +72,7 @@ def _split(vertices: Floats, corners: Integers, starts: Integers, sizes: Integer
         row = rows[polygon]
         triangles[row : row + len(ears)] = ears
         kept[row + len(ears) : row + counts[polygon]] = False
-    return triangles[kept]
+    return np.asarray(triangles[kept])
 
 
 def _clip_ears(points: Floats, normal: Floats) -> Integers:

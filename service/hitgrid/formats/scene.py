@@ -53,7 +53,7 @@ class SceneBuilder:
         """Keep a mesh whose triangles are reserved and use every vertex; return its number."""
         check_coordinates(vertices)
         self.meshes.append(
-            (np.require(vertices, np.float64, "CW"), np.require(triangles, np.int64, "CW"))
+            (np.ascontiguousarray(vertices, np.float64), np.ascontiguousarray(triangles, np.int64))
         )
         return len(self.meshes) - 1
 

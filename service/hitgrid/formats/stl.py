@@ -75,7 +75,7 @@ class _AsciiReader:
         marks = body[words.equal(body, b"vertex")]
         line_ends = (words.heads + words.counts)[np.searchsorted(words.heads, marks, "right") - 1]
         words.require(marks, marks + 3 < line_ends, "needs three coordinates; is it cut short?")
-        vertices = words.floats(marks[:, None] + [1, 2, 3])
+        vertices = words.floats(marks[:, None] + np.arange(1, 4))
         loops = body[words.equal(body, b"endloop") | words.equal(body, b"endfacet")]
 
         start = 0

@@ -35,7 +35,7 @@ def decode(streams: list[Stream]) -> list[tuple[np.ndarray, Integers]]:
     """The positions and triangles of each stream."""
     if not streams:
         return []
-    if not all(stream.data[:5] == b"DRACO" for stream in streams):
+    if not all(bytes(stream.data[:5]) == b"DRACO" for stream in streams):
         raise refusal("a Draco-compressed primitive does not hold a Draco stream")
     counts = [stream.triangles for stream in streams]
     memory = BASE_BYTES + BYTES_PER_TRIANGLE * max(counts)

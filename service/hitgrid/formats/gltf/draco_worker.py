@@ -12,6 +12,9 @@ from pathlib import Path
 import DracoPy
 import numpy as np
 
+# DracoPy hands small integers back as floats or wider integers, which would lose their scale.
+_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4"}
+
 
 def _confine(extra_bytes: int) -> None:
     """Where the system can, cap memory at what is mapped now plus `extra_bytes`."""
@@ -33,7 +36,8 @@ def _main() -> None:
     while header := source.read(24):
         size, attribute, most_triangles = struct.unpack("<QQQ", header)
         mesh = DracoPy.decode(source.read(size))
-        positions = np.asarray(mesh.get_attribute_by_unique_id(attribute)["data"])
+        found = mesh.get_attribute_by_unique_id(attribute)
+        positions = np.asarray(found["data"]).astype(_TYPES.get(found["data_type"], "f4"))
         triangles = np.asarray(mesh.faces).reshape(-1, 3)
         if positions.shape[1:] != (3,) or len(triangles) > most_triangles:
             sys.exit(1)

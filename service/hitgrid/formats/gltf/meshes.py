@@ -75,7 +75,8 @@ def _stream_key(arrays: Accessors, primitive: Primitive) -> tuple[int, int] | No
 
 def _uncompressed(arrays: Accessors, primitive: Primitive) -> tuple[np.ndarray, Integers]:
     for index in (primitive.attributes["POSITION"], primitive.indices):
-        if index is not None and (entry := arrays.entry(index)).buffer_view is entry.sparse is None:
+        entry = None if index is None else arrays.entry(index)
+        if entry and entry.buffer_view is None and entry.sparse is None:
             raise refusal(f"accessor {index} has no data; is it in an unknown extension?")
     positions = arrays.stored(primitive.attributes["POSITION"], "VEC3")
     restart = -1
