@@ -47,3 +47,21 @@ class ConflictError(HitgridError):
     """The request is sound, but not in the world's present state."""
 
     status = 409
+
+
+class TooLargeError(LimitError):
+    """The body is past the server's limit."""
+
+    status = 413
+
+
+class UnavailableError(HitgridError):
+    """The server cannot take the request now. It is safe to send again."""
+
+    status = 503
+
+
+class StorageError(HitgridError):
+    """The write could not be stored, as when the disk is full, and so was not applied."""
+
+    status = 507

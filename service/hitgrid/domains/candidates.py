@@ -1,15 +1,16 @@
-"""Candidate pairs: those whose padded boxes overlap and whose filters allow them.
+"""Candidate pairs: those that are worth an exact test. A pair may stand twice.
 
-They are kept from tick to tick, and only the objects that got new boxes look for partners.
-A pair may stand twice.
+The pairs whose padded boxes overlap are kept from tick to tick, and only the objects that got new
+boxes look for partners. Beads and filters then thin them out.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 
-from hitgrid.domains.filters import Filters, may_pair, without_marked
+from hitgrid.domains.beads import find_close
+from hitgrid.domains.filters import allowed
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
 from hitgrid.domains.joins import cost_between, pairs_between, pairs_within
@@ -17,21 +18,22 @@ from hitgrid.domains.padding import tight_boxes
 from hitgrid.domains.sizing import build_grids
 from hitgrid.domains.trees import pairs_far_apart
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import kernel
+from hitgrid.jit import in_chunks, kernel, resized
 from hitgrid.limits import Limits
 
 _ANY_SEGMENT = -1
 _KEPT_PER_OBJECT = 32
 _TRIED_PER_ALLOWED_PAIR = 32
 _FEW = 256
+_STALE_GROWTH = 1.4
 NO_PAIRS = np.empty((0, 2), np.int32)
 _NO_MARKS = np.empty(0, np.bool_)
 
 
 @kernel
-def _keep_allowed(
+def _keep_current(
     pairs: Array,
-    filters: Filters,
+    static: Array,
     homes: Array,
     serials: tuple[int, int],
     askers: Array,
@@ -41,13 +43,23 @@ def _keep_allowed(
     for row in range(len(pairs)):
         a, b = pairs[row, 0], pairs[row, 1]
         pairs[count, 0], pairs[count, 1] = a, b
-        keep = (a != b) & (homes[b] == serials[1]) & may_pair(filters, a, b)
-        keep &= static_too | (not filters.static[a]) | (not filters.static[b])
+        keep = (a != b) & (homes[b] == serials[1])
         if serials[0] == _ANY_SEGMENT:
             keep &= (a < b) | (not askers[b])  # two askers find each other twice
+            keep &= static_too | (not static[a]) | (not static[b])
         else:
             keep &= homes[a] == serials[0]
         count += keep
+    return count
+
+
+@kernel
+def _take_valid(pairs: Array, rows: Array, valid_from: Array, taken: Array) -> int:
+    count = 0
+    for row in rows:
+        a, b = pairs[row, 0], pairs[row, 1]
+        taken[count, 0], taken[count, 1] = a, b
+        count += max(valid_from[a], valid_from[b]) <= row
     return count
 
 
@@ -58,17 +70,17 @@ class _Search:
         self._index, self._limits, self._static_too = index, limits, static_too
         self._budget = _TRIED_PER_ALLOWED_PAIR * max(limits.max_pairs, len(index.homes), 1 << 16)
 
-    def allowed(
+    def current(
         self, batches: Iterable[Array], serials: tuple[int, int], askers: Array = _NO_MARKS
     ) -> Iterator[Array]:
-        filters, homes = self._index.objects.filters, self._index.homes
+        static, homes = self._index.objects.filters.static, self._index.homes
         for pairs in batches:
             self._budget -= len(pairs)
             if self._budget < 0:
                 raise self._limits.exceeded("max_pairs", "pairs", "overlapping bounds are far")
             if len(pairs):
                 yield pairs[
-                    : _keep_allowed(pairs, filters, homes, serials, askers, self._static_too)
+                    : _keep_current(pairs, static, homes, serials, askers, self._static_too)
                 ]
 
     def between(self, a: Grid, b: Grid, askers: Array = _NO_MARKS) -> Iterator[Array]:
@@ -80,13 +92,13 @@ class _Search:
         else:
             turned = pairs_between(b.cells.boxes, b.cells.owners, a.cells)
             batches = (np.ascontiguousarray(pairs[:, ::-1]) for pairs in turned)
-        return self.allowed(batches, (a.serial, b.serial), askers)
+        return self.current(batches, (a.serial, b.serial), askers)
 
     def everything(self) -> Iterator[Array]:
         moving, static = self._index.moving.grids, self._index.static.grids
         for grid in moving:
             if not grid.ignores(grid):
-                yield from self.allowed(pairs_within(grid.cells), (grid.serial, grid.serial))
+                yield from self.current(pairs_within(grid.cells), (grid.serial, grid.serial))
         for a, b in (*combinations(moving, 2), *product(moving, static)):
             yield from self.between(a, b)
 
@@ -96,7 +108,7 @@ class _Search:
         for grid in index.grids:
             if len(boxes) <= _FEW or _cost(boxes, grid) <= _FEW * (len(boxes) + len(grid)):
                 batches = pairs_between(boxes, owners, grid.cells)
-                yield from self.allowed(batches, (_ANY_SEGMENT, grid.serial), askers)
+                yield from self.current(batches, (_ANY_SEGMENT, grid.serial), askers)
                 continue
             # Giants or a pile-up: with grids of their own, visits go the other way or not at all.
             own_grids = own_grids or build_grids(boxes, owners, index.size, index.objects.filters)
@@ -114,36 +126,83 @@ class Candidates:
 
     def __init__(self, index: Index, limits: Limits) -> None:
         self._index, self._limits = index, limits
-        self._kept: Array | None = None
+        # A log: an object's pairs count only from the row at which it last looked for partners.
+        self._log, self._logged = NO_PAIRS, 0
+        self._valid_from = np.zeros(0, np.int32)
+        self._is_complete = False
+        self._compacted = 0  # the length of the log when it last held nothing stale
 
     def batches(self) -> Iterator[Array]:
-        """All candidates. When there are too many to keep, they are found anew each time."""
+        """All candidates at the world's own margin."""
         index = self._index
         index.settle()
+        if len(self._valid_from) < len(index.homes):
+            self._valid_from = resized(self._valid_from, len(index.homes))
         fresh = np.flatnonzero(index.fresh)
-        kept, self._kept = self._kept, None
-        search = _Search(index, self._limits)
-        if kept is None or 4 * len(fresh) > sum(map(len, index.moving.grids)):
-            held, batches = [NO_PAIRS], search.everything()
-        elif len(fresh):
-            held = [without_marked(kept, index.fresh)]
-            batches = search.partners(*index.boxes_of(fresh, index.size), index.fresh)
-        else:
-            held, batches = [kept], iter(())
-        room = _KEPT_PER_OBJECT * len(index.homes) - len(held[0])
-        for pairs in batches:
-            held.append(pairs)
-            room -= len(pairs)
-            if room < 0:
-                yield from held
-                yield from batches
+        found = self._search(fresh)
+        self._is_complete = False
+        for pairs in found:
+            if self._logged + len(pairs) > _KEPT_PER_OBJECT * len(index.homes):
+                # Too many to keep: they are found anew each time.
+                yield self._close(self._log[: self._logged])
+                self._restart(NO_PAIRS)
+                yield from map(self._close, chain([pairs], found))
                 return
-        self._kept = np.concatenate(held) if len(held) > 1 else held[0]
-        index.fresh[fresh] = False
-        yield self._kept
+            self._append(pairs)
+        index.fresh.fill(False)
+        self._is_complete = True
+        yield self._close(self._log[: self._logged])
+
+    def _search(self, fresh: Array) -> Iterator[Array]:
+        """What the log lacks."""
+        index, search = self._index, _Search(self._index, self._limits)
+        if not self._is_complete or 4 * len(fresh) > sum(map(len, index.moving.grids)):
+            self._restart(NO_PAIRS)
+            self._compacted = 0
+            return search.everything()
+        self._compacted = self._compacted or self._logged
+        self._valid_from[fresh] = self._logged
+        if self._logged > _STALE_GROWTH * self._compacted + _FEW:
+            self._restart(self._valid(self._log, np.arange(self._logged, dtype=np.int32)))
+            self._compacted = self._logged
+        if not len(fresh):
+            return iter(())
+        living = fresh[index.objects.filters.alive[fresh]]
+        return search.partners(*index.boxes_of(living, index.size), index.fresh)
+
+    def _restart(self, pairs: Array) -> None:
+        self._logged = 0
+        self._valid_from.fill(0)
+        self._append(pairs)
+
+    def _append(self, pairs: Array) -> None:
+        end = self._logged + len(pairs)
+        if end > len(self._log):
+            self._log = resized(self._log[: self._logged], 2 * end)
+        self._log[self._logged : end], self._logged = pairs, end
+
+    def _valid(self, pairs: Array, rows: Array) -> Array:
+        taken = np.empty((len(rows), 2), np.int32)
+        return taken[: _take_valid(pairs, rows, self._valid_from, taken)]
+
+    def _close(self, pairs: Array) -> Array:
+        def work(start: int, stop: int) -> Array:
+            rows = np.empty(stop - start, np.int32)
+            rows = rows[: find_close(pairs, start, stop, self._index.beads, rows)]
+            return self._allowed(self._valid(pairs, rows))
+
+        parts = in_chunks(work, len(pairs), 1 << 17)
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+    def _allowed(self, pairs: Array) -> Array:
+        objects = self._index.objects
+        return allowed(pairs, objects.filters) if objects.has_rules else pairs
 
     def around(self, slots: Array, margin: float, *, static_too: bool) -> Iterator[Array]:
         """Candidates with one of these objects, for any margin. Nothing is kept."""
+        return map(self._allowed, self._near(slots, margin, static_too=static_too))
+
+    def _near(self, slots: Array, margin: float, *, static_too: bool) -> Iterator[Array]:
         index = self._index
         index.settle()
         search = _Search(index, self._limits, static_too=static_too)
@@ -158,4 +217,4 @@ class Candidates:
             return
         for grid in index.grids:
             batches = pairs_far_apart(boxes, owners, grid, margin)
-            yield from search.allowed(batches, (_ANY_SEGMENT, grid.serial), askers)
+            yield from search.current(batches, (_ANY_SEGMENT, grid.serial), askers)

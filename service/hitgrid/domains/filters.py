@@ -54,15 +54,20 @@ class Sieve(NamedTuple):
     excluded: Array  # slots, sorted
 
 
-@inline
-def may_pair(filters: Filters, a: int, b: int) -> bool:
-    """All the rules but the one on static objects."""
-    layers_meet = (filters.layer[a] & filters.mask[b] != 0) & (
-        filters.layer[b] & filters.mask[a] != 0
-    )
-    if filters.grouped[a] and filters.grouped[b] and filters.group[a] == filters.group[b]:
-        return False
-    return layers_meet & filters.alive[a] & filters.alive[b]  # type: ignore[no-any-return]
+@kernel
+def _keep_allowed(pairs: Array, filters: Filters) -> int:
+    count, (_, _, layer, mask, grouped, group) = 0, filters
+    for row in range(len(pairs)):
+        a, b = pairs[row, 0], pairs[row, 1]
+        pairs[count, 0], pairs[count, 1] = a, b
+        if not (grouped[a] and grouped[b] and group[a] == group[b]):
+            count += (layer[a] & mask[b] != 0) & (layer[b] & mask[a] != 0)
+    return count
+
+
+def allowed(pairs: Array, filters: Filters) -> Array:
+    """The pairs that layers and groups allow. It overwrites its argument."""
+    return pairs[: _keep_allowed(pairs, filters)]
 
 
 @inline

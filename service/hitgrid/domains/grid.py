@@ -5,11 +5,13 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from hitgrid.domains.cells import Cells, bounds_of, count_company, count_entries, place_entries
+from hitgrid.domains.cells import Cells, count_company, list_entries, measure_boxes, sort_entries
 from hitgrid.domains.filters import Kind
 from hitgrid.domains.walk import Occupancy, map_occupancy
 from hitgrid.geometry.vectors import Array
+from hitgrid.jit import in_chunks
 
+_PART = 4096  # boxes
 _MOST_DOMAINS_FROM_ZERO = 2.0**44  # so that a coordinate still says which domain it is in
 
 
@@ -28,12 +30,20 @@ class Grid:
     """Boxes of one size class, each in the domains that it overlaps."""
 
     def __init__(self, boxes: Array, owners: Array, size: float) -> None:
-        low, high = bounds_of(boxes)
-        size = max(size, max(-min(low), *high) / _MOST_DOMAINS_FROM_ZERO)
+        ends = np.zeros(-(-len(boxes) // _PART) + 1, np.int64)
+        low, high = measure_boxes(boxes, size, _PART, ends)
+        if size < (least := max(-min(low), *high) / _MOST_DOMAINS_FROM_ZERO):
+            measure_boxes(boxes, size := least, _PART, ends)
         starts = np.zeros((1 << len(boxes).bit_length()) + 1, np.uint32)
-        total, self.crowding = count_entries(boxes, size, starts)
-        entries = np.empty(total, np.uint32)
-        place_entries(boxes, size, starts, entries)
+        buckets, listed = np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.int64)
+
+        def work(first: int, last: int) -> None:
+            rows = first * _PART, min(last * _PART, len(boxes))
+            list_entries(boxes, *rows, size, starts, buckets[ends[first] :], listed[ends[first] :])
+
+        in_chunks(work, len(ends) - 1, 2)
+        entries = np.empty_like(listed)
+        self.crowding = sort_entries(buckets, listed, starts, entries)
         self.cells = Cells(size, low, high, boxes, owners, starts, entries)
         self.serial = 0
         """That of the segment which it belongs to."""

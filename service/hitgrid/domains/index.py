@@ -11,6 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
+from hitgrid.domains.beads import UNITS_A_DOMAIN, set_beads
 from hitgrid.domains.cells import Box
 from hitgrid.domains.filters import Filters
 from hitgrid.domains.grid import Grid
@@ -19,7 +20,7 @@ from hitgrid.domains.padding import MOVED, REPLACED, rebox
 from hitgrid.domains.sizing import build_grids, domain_size, slice_slender
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import in_chunks, kernel
+from hitgrid.jit import in_chunks, kernel, resized
 
 _HOMELESS = 0
 _SEGMENT_RATIO = 6  # a segment is at least this many times the size of the next
@@ -32,6 +33,10 @@ class Objects(Protocol):
 
     bodies: Bodies
     filters: Filters
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether layers or groups might rule out any pair."""
 
 
 @dataclass
@@ -60,12 +65,24 @@ def _raise_states(states: Array, slots: Array, state: int) -> None:
         states[slot] |= state
 
 
-def resized(column: Array, rows: int) -> Array:
-    """A longer column. Memory is taken only for the pages that are written."""
-    longer = np.zeros((rows, *column.shape[1:]), column.dtype)
-    if column.dtype == object or column.any():
-        longer[: len(column)] = column
-    return longer
+@kernel
+def _evict(
+    strays: Array,
+    alive: Array,
+    static: Array,
+    homes: Array,
+    fresh: Array,
+    loose: Array,
+    fixed: Array,
+) -> tuple[int, int]:
+    """Take slots from their homes, and list the living ones by shelf."""
+    loose_count = fixed_count = 0
+    for slot in strays:
+        homes[slot], fresh[slot] = _HOMELESS, True
+        loose[loose_count] = fixed[fixed_count] = slot
+        loose_count += alive[slot] & (not static[slot])
+        fixed_count += alive[slot] & static[slot]
+    return loose_count, fixed_count
 
 
 class Index:
@@ -76,7 +93,7 @@ class Index:
         self.grids: list[Grid] = []
         """Largest first. The list is replaced, never changed, so history can hold on to it."""
         self.moving, self.static = _Shelf(), _Shelf()
-        self.homes = np.zeros(0, np.int64)
+        self.homes = np.zeros(0, np.uint8)
         """The serial of the segment that holds each slot. Its entries elsewhere are stale."""
         self.fresh = np.zeros(0, np.bool_)
         """Slots whose boxes have changed since candidate pairs were last found."""
@@ -84,7 +101,7 @@ class Index:
         self._states = np.zeros(0, np.uint8)
         self._sliced = np.zeros(0, np.bool_)
         self._boxes = np.zeros((0, 2, 3))
-        self._serials = count(_HOMELESS + 1)
+        self.beads, self._bead_scale = np.zeros(0, np.int64), 1.0
         self.note(np.flatnonzero(objects.filters.alive), replaced=True)
 
     @property
@@ -98,7 +115,7 @@ class Index:
         if rows > len(self.homes):
             self.homes, self.fresh = resized(self.homes, rows), resized(self.fresh, rows)
             self._states, self._sliced = resized(self._states, rows), resized(self._sliced, rows)
-            self._boxes = resized(self._boxes, rows)
+            self._boxes, self.beads = resized(self._boxes, rows), resized(self.beads, rows)
         _raise_states(self._states, slots, REPLACED if replaced else MOVED)
         self.is_settled &= not len(slots)
 
@@ -107,13 +124,8 @@ class Index:
         if self.is_settled:
             return
         slots = np.flatnonzero(self._states.view(np.bool_))
-        columns = (
-            self._states,
-            self._sliced,
-            self._boxes,
-            self.margin / 2,
-            _PADDING_SHARE * self.size,
-        )
+        lengths = self.margin / 2, _PADDING_SHARE * self.size, self._bead_scale
+        columns = self._states, self._sliced, self._boxes, self.beads, *lengths
 
         def strays_in(start: int, stop: int) -> Array:
             part = slots[start:stop]
@@ -122,14 +134,21 @@ class Index:
         strays = np.concatenate(in_chunks(strays_in, len(slots), 16384))
         if len(strays):
             self._rehome(strays)
+        if not 0.5 < self._bead_scale * self.size / UNITS_A_DOMAIN < 2:
+            self._bead_scale = UNITS_A_DOMAIN / self.size
+            slots = np.flatnonzero(self.homes)
+            set_beads(self.objects.bodies, slots, self.margin / 2, self._bead_scale, self.beads)
         self.is_settled = True
 
     def _rehome(self, strays: Array) -> None:
         filters = self.objects.filters
-        self.homes[strays], self.fresh[strays] = _HOMELESS, True
-        alive, static = filters.alive[strays], filters.static[strays]
-        for shelf, belongs in ((self.moving, alive & ~static), (self.static, alive & static)):
-            self._shelve(shelf, strays[belongs], sweep_up=not alive.all())
+        moving, static = np.empty_like(strays), np.empty_like(strays)
+        counts = _evict(
+            strays, filters.alive, filters.static, self.homes, self.fresh, moving, static
+        )
+        sweep_up = sum(counts) < len(strays)
+        self._shelve(self.moving, moving[: counts[0]], sweep_up=sweep_up)
+        self._shelve(self.static, static[: counts[1]], sweep_up=sweep_up)
         self.grids = sorted(self.moving.grids + self.static.grids, key=len, reverse=True)
 
     def _shelve(self, shelf: _Shelf, slots: Array, *, sweep_up: bool) -> None:
@@ -145,7 +164,8 @@ class Index:
             parts.append(last.slots[self.homes[last.slots] == last.serial])
             total += len(parts[-1])
         if total:
-            merged = slots if total == len(slots) else np.sort(np.concatenate(parts))
+            merged = slots if total == len(slots) else np.concatenate(parts)
+            merged.sort(kind="stable")  # quick on runs; rows in slot order are read in one sweep
             segments.append(self._build(shelf, merged))
 
     def _is_mostly_stale(self, shelf: _Shelf) -> bool:
@@ -160,7 +180,8 @@ class Index:
             shelf.size = self.fixed_size or domain_size(self.objects.bodies, slots, self.margin)
             grids = self._grids(slots, shelf.size)
             shelf.sized_for = _looks(grids)
-        self.homes[slots] = serial = next(self._serials)
+        taken = {segment.serial for segment in self.moving.segments + self.static.segments}
+        self.homes[slots] = serial = next(n for n in count(_HOMELESS + 1) if n not in taken)
         for grid in grids:
             grid.serial = serial
         return _Segment(serial, slots, grids)

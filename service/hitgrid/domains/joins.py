@@ -1,7 +1,6 @@
 """Finds boxes that overlap, within a grid or between a grid and other boxes.
 
-Two boxes may share many domains. They are reported from the one that is, on every axis, the
-first of at least one of them.
+A few pairs that are found stand twice, or only come close.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,19 +8,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from hitgrid.domains.cells import (
-    FIRST_ON_ALL_AXES,
-    ROW_SHIFT,
     Box,
     Cells,
-    axis_bits,
     box_at,
-    bucket_of,
-    cell_of,
-    cells_between,
+    clipped_span,
+    count_of,
+    entries_in,
+    entry_in,
+    next_cell,
     overlap,
 )
-from hitgrid.geometry.vectors import Array, lower, upper
-from hitgrid.jit import in_chunks, inline, kernel, wide
+from hitgrid.domains.entries import ROW_SHIFT, first_meet_here, meets, probe_for
+from hitgrid.geometry.vectors import Array
+from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned, wide
 
 Fill = Callable[[int, int, Array], tuple[int, int]]
 """Writes the pairs of a range of items until it is out of room.
@@ -30,6 +29,8 @@ Returns the first item that it did not finish, and the number of pairs of those 
 """
 
 FULL = -1
+_AHEAD = 4
+_CACHED_ENTRIES = 1 << 16  # a grid that is no larger needs no prefetching
 _BOXES_PER_DOMAIN_VISIT = 8  # how many boxes can be tried in the time of one visit
 _LARGEST_BATCH = 1 << 21
 
@@ -69,7 +70,7 @@ def pairs_between(boxes: Array, owners: Array, cells: Cells) -> Iterator[Array]:
     return in_batches(
         lambda start, stop, pairs: _join_boxes(cells, boxes, owners, start, stop, pairs),
         len(boxes),
-        384,
+        1024,
     )
 
 
@@ -83,24 +84,23 @@ def owners_in(box: Box, cells: Cells) -> Array:
 
 @inline
 def _meet_entries(
-    cells: Cells, first: int, last: int, box: Box, bits: int, owner: int, pairs: Array, count: int
+    cells: Cells, first: int, last: int, own: int, name: int, pairs: Array, count: int
 ) -> int:
     if count + last - first > len(pairs):
         return FULL
-    for at in range(first, last):
-        entry = cells.entries[at]
-        row = entry >> ROW_SHIFT
-        pairs[count, 0], pairs[count, 1] = owner, row
-        is_ours = (entry | bits) & FIRST_ON_ALL_AXES == FIRST_ON_ALL_AXES
-        count += is_ours & overlap(box, box_at(cells.boxes, row))
+    probe = probe_for(own)
+    for entry in cells.entries[first:last]:
+        at = unsigned(count)
+        pairs[at, 0], pairs[at, 1] = name, entry >> ROW_SHIFT
+        count += meets(probe, entry) & first_meet_here(own, entry)
     return count
 
 
 @inline
-def _name_owners(cells: Cells, pairs: Array, count: int) -> int:
-    """Turn the second column from rows into owners, now that only the overlaps are left."""
+def _name_owners(first_owners: Array, second_owners: Array, pairs: Array, count: int) -> int:
+    """Turn rows into owners, now that only the overlaps are left."""
     for at in range(count):
-        pairs[at, 1] = cells.owners[pairs[at, 1]]
+        pairs[at, 0], pairs[at, 1] = first_owners[pairs[at, 0]], second_owners[pairs[at, 1]]
     return count
 
 
@@ -110,45 +110,52 @@ def _join_buckets(
 ) -> tuple[int, int]:
     count = 0
     for at in range(start, stop):
-        while cells.starts[bucket + 1] <= at:
+        while cells.starts[unsigned(bucket + 1)] <= at:
             bucket += 1
-        entry, end = wide(cells.entries[at]), wide(cells.starts[bucket + 1])
-        box, owner = box_at(cells.boxes, entry >> ROW_SHIFT), cells.owners[entry >> ROW_SHIFT]
-        more = _meet_entries(cells, at + 1, end, box, entry, owner, pairs, count)
+        entry, end = cells.entries[at], wide(cells.starts[unsigned(bucket + 1)])
+        more = _meet_entries(cells, at + 1, end, entry, entry >> ROW_SHIFT, pairs, count)
         if more == FULL:
-            return at, _name_owners(cells, pairs, count)
+            return at, _name_owners(cells.owners, cells.owners, pairs, count)
         count = more
-    return stop, _name_owners(cells, pairs, count)
+    return stop, _name_owners(cells.owners, cells.owners, pairs, count)
 
 
 @inline
-def _meet_box(cells: Cells, box: Box, owner: int, pairs: Array, count: int) -> int:
+def _meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int:
     if not overlap(box, (cells.low, cells.high)):
         return count
-    first = cell_of(upper(box[0], cells.low), cells.size)
-    last = cell_of(lower(box[1], cells.high), cells.size)
-    if cells_between(first, last) * _BOXES_PER_DOMAIN_VISIT > len(cells.boxes):
+    span = clipped_span(box, cells)
+    if count_of(span) * _BOXES_PER_DOMAIN_VISIT > len(cells.boxes):
         if count + len(cells.boxes) > len(pairs):
             return FULL
         for row in range(len(cells.boxes)):
-            pairs[count, 0], pairs[count, 1] = owner, row
+            pairs[count, 0], pairs[count, 1] = name, row
             count += overlap(box, box_at(cells.boxes, row))
         return count
-    for z in range(first[2], last[2] + 1):
-        for y in range(first[1], last[1] + 1):
-            for x in range(first[0], last[0] + 1):
-                bucket = bucket_of(cells.starts, x, y, z)
-                begin, end = wide(cells.starts[bucket]), wide(cells.starts[bucket + 1])
-                bits = axis_bits(x, y, z, first)
-                count = _meet_entries(cells, begin, end, box, bits, owner, pairs, count)
-                if count == FULL:
-                    return FULL
+    cell = span.first
+    for _ in range(int(count_of(span))):
+        begin, end = entries_in(cells, cell)
+        count = _meet_entries(cells, begin, end, entry_in(span, cell), name, pairs, count)
+        if count == FULL:
+            return FULL
+        cell = next_cell(span, cell)
     return count
+
+
+@inline
+def _fetch_entries(cells: Cells, box: Box) -> None:
+    span = clipped_span(box, cells)
+    cell = span.first
+    for _ in range(int(min(count_of(span), 8.0)) if overlap(box, (cells.low, cells.high)) else 0):
+        begin, end = entries_in(cells, cell)
+        prefetch(cells.entries, begin)
+        prefetch(cells.entries, end - 1)
+        cell = next_cell(span, cell)
 
 
 @kernel
 def _join_box(cells: Cells, box: Box, pairs: Array) -> int:
-    return _name_owners(cells, pairs, _meet_box(cells, box, 0, pairs, 0))
+    return _name_owners(cells.owners, cells.owners, pairs, _meet_box(cells, box, 0, pairs, 0))
 
 
 @kernel
@@ -157,11 +164,13 @@ def _join_boxes(
 ) -> tuple[int, int]:
     count = 0
     for row in range(start, stop):
-        more = _meet_box(cells, box_at(boxes, row), owners[row], pairs, count)
+        if len(cells.entries) > _CACHED_ENTRIES and row + _AHEAD < stop:
+            _fetch_entries(cells, box_at(boxes, row + _AHEAD))
+        more = _meet_box(cells, box_at(boxes, row), row, pairs, count)
         if more == FULL:
-            return row, _name_owners(cells, pairs, count)
+            return row, _name_owners(owners, cells.owners, pairs, count)
         count = more
-    return stop, _name_owners(cells, pairs, count)
+    return stop, _name_owners(owners, cells.owners, pairs, count)
 
 
 @kernel
@@ -172,8 +181,6 @@ def cost_between(boxes: Array, cells: Cells, crowding: float) -> float:
         box = box_at(boxes, row)
         cost += 1
         if overlap(box, (cells.low, cells.high)):
-            first = cell_of(upper(box[0], cells.low), cells.size)
-            last = cell_of(lower(box[1], cells.high), cells.size)
-            visits = cells_between(first, last) * (_BOXES_PER_DOMAIN_VISIT + crowding)
+            visits = count_of(clipped_span(box, cells)) * (_BOXES_PER_DOMAIN_VISIT + crowding)
             cost += min(visits, len(cells.boxes))
     return cost * stride

@@ -3,6 +3,7 @@
 While an object stays in its box, neither the grids nor the candidate pairs need to change.
 """
 
+from hitgrid.domains.beads import bead_of
 from hitgrid.domains.cells import Box, box_at, store_box
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.vectors import (
@@ -54,13 +55,17 @@ def rebox(
     states: Array,
     sliced: Array,
     boxes: Array,
+    beads: Array,
     grown: float,
     most_padding: float,
+    bead_scale: float,
 ) -> int:
-    """Give a new box to each object that needs one, and move those to the front of `slots`."""
+    """Update beads. Give a new box to each object that needs one, and list those first."""
     count = 0
-    for slot in slots:
+    for row in range(len(slots)):
+        slot = slots[row]
         low, high = tight_box(bodies, slot, grown)
+        beads[slot] = bead_of(bodies, slot, grown, bead_scale)
         old_low, old_high = box_at(boxes, slot)
         overshoot = largest(upper(sub(old_low, low), sub(high, old_high)))
         is_void = states[slot] >= REPLACED or sliced[slot]

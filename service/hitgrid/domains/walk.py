@@ -5,15 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.domains.cells import (
-    LAST_SHIFT,
-    ROW_SHIFT,
-    Cell,
-    Cells,
-    box_at,
-    bucket_of,
-    cell_of,
-)
+from hitgrid.domains.cells import Cell, Cells, box_at, cell_of, entries_in
+from hitgrid.domains.entries import ROW_SHIFT, STEPS, lanes, meets, probe_for
 from hitgrid.domains.filters import Sieve, sees
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.rays import Ray, cast_at
@@ -35,10 +28,11 @@ from hitgrid.geometry.vectors import (
     unit,
     upper,
 )
-from hitgrid.jit import inline, kernel, wide
+from hitgrid.jit import inline, kernel, prefetch, scratch
 
 _TIER_BITS = 3  # a block of one tier is 8 blocks of the tier below on a side
 _EARLY = 1 - 16 * EPSILON  # makes a computed time of entry certainly not late
+_new_rows = scratch(np.int64, 64)
 
 
 class Occupancy(NamedTuple):
@@ -117,8 +111,8 @@ def _between(value: int, a: int, b: int) -> int:
 
 
 @inline
-def _step(cell: Cell, tier: int, ray: Ray, rate: Vec, size: float) -> tuple[Cell, float, int]:
-    """The domain after this block, when it is entered, and the bit that marks entries new to it."""
+def _step(cell: Cell, tier: int, ray: Ray, rate: Vec, size: float) -> tuple[Cell, float]:
+    """The domain after this block, and when it is entered."""
     shift, start = tier * _TIER_BITS, ray.origin
     end_x, time_x = _way_out(cell[0], shift, start[0], rate[0], size)
     end_y, time_y = _way_out(cell[1], shift, start[1], rate[1], size)
@@ -129,12 +123,12 @@ def _step(cell: Cell, tier: int, ray: Ray, rate: Vec, size: float) -> tuple[Cell
         at = cell_of(along(start, ray.direction, time), size)
         x, y, z = _between(at[0], x, end_x), _between(at[1], y, end_y), _between(at[2], z, end_z)
     if time == time_x:
-        axis, x = 0, end_x + (1 if rate[0] > 0 else -1)
+        x = end_x + (1 if rate[0] > 0 else -1)
     elif time == time_y:
-        axis, y = 1, end_y + (1 if rate[1] > 0 else -1)
+        y = end_y + (1 if rate[1] > 0 else -1)
     else:
-        axis, z = 2, end_z + (1 if rate[2] > 0 else -1)
-    return (x, y, z), time, 0 if tier else 1 << (axis if rate[axis] > 0 else axis + LAST_SHIFT)
+        z = end_z + (1 if rate[2] > 0 else -1)
+    return (x, y, z), time
 
 
 @inline
@@ -142,6 +136,36 @@ def _within(low: Vec, high: Vec, ray: Ray, rate: Vec, reach: float) -> tuple[flo
     """The part of a ray that is in a box; it ends before it starts if there is none."""
     enter, leave = slab_interval(sub(low, ray.origin), sub(high, ray.origin), rate)
     return greater(enter * _EARLY, 0.0), lesser(leave, reach)
+
+
+@inline
+def _probe(cell: Cell, ray: Ray, enter: float, leave: float, size: float) -> int:
+    """For the box around the part of a ray that is in a domain, with a little to spare."""
+    entry, scale = 0, STEPS / size
+    for axis in range(3):
+        start = ray.origin[axis] - cell[axis] * size
+        a, b = (
+            (start + enter * ray.direction[axis]) * scale,
+            (start + leave * ray.direction[axis]) * scale,
+        )
+        spare = 0.01 + 8 * EPSILON * scale * (abs(ray.origin[axis]) + leave)
+        low, high = lesser(a, b) + 1 - spare, greater(a, b) + 1 + spare
+        entry |= lanes(
+            axis, int(lesser(greater(low, 0.0), 31.0)), int(greater(lesser(high, 31.0), 0.0))
+        )
+    return probe_for(entry)
+
+
+@inline
+def _gather(cells: Cells, first: int, last: int, probe: int, rows: Array) -> int:
+    """The rows of the entries that meet a probe, as many as fit. With no probe, all rows."""
+    count = 0
+    for at in range(first, min(last, first + len(rows))):
+        rows[count] = cells.entries[at] >> ROW_SHIFT if probe else at
+        count += meets(probe, cells.entries[at]) | (not probe)
+    for at in range(count):
+        prefetch(cells.boxes, rows[at])
+    return count
 
 
 @inline
@@ -167,6 +191,7 @@ def walk(
     stop: int,
 ) -> None:
     """Improve on the hits of some rays with this grid's objects. `order` breaks ties."""
+    near = _new_rows()
     for row in range(start, stop):
         ray = Ray(
             load(rays.origins, row), unit(load(rays.directions, row)), rays.exits, rays.backfaces
@@ -176,24 +201,27 @@ def walk(
         if time > end:
             continue
         entry_point = lower(upper(along(ray.origin, ray.direction, time), cells.low), cells.high)
-        cell, new = cell_of(entry_point, cells.size), 0
+        cell = cell_of(entry_point, cells.size)
         # A handful of boxes is quicker to try than the domains between them are to visit.
         steps = (end - time) * sum(absolute(ray.direction)) / cells.size
         try_all = len(cells.boxes) <= lesser(4 * steps, 32.0)
         while time * _EARLY <= lesser(end, rays.distances[row]):
-            tier, first, last = 0, 0, len(cells.boxes)
+            first, last, probe, after, leave_time = 0, len(cells.boxes), 0, cell, math.inf
             if not try_all:
                 tier = _empty_tiers(occupancy, cell)
-                bucket = bucket_of(cells.starts, cell[0], cell[1], cell[2])
-                first, last = wide(cells.starts[bucket]), wide(cells.starts[bucket + (tier == 0)])
-            for at in range(first, last):
-                entry = at << ROW_SHIFT if try_all else wide(cells.entries[at])
-                low, high = box_at(cells.boxes, entry >> ROW_SHIFT)
-                enter, leave = _within(low, high, ray, rate, rays.distances[row])
-                if (enter <= leave) & (entry & new == new):
-                    slot = cells.owners[entry >> ROW_SHIFT]
-                    if sees(sieve, slot):
-                        _try(bodies, order, slot, ray, rays, row)
+                after, leave_time = _step(cell, tier, ray, rate, cells.size)
+                first, last = (0, 0) if tier else entries_in(cells, cell)
+                probe = _probe(cell, ray, time, leave_time, cells.size)
+                prefetch(cells.entries, entries_in(cells, after)[0])
+            for start_at in range(first, last, len(near)):
+                for at in range(_gather(cells, start_at, last, probe, near)):
+                    low, high = box_at(cells.boxes, near[at])
+                    enter, leave = _within(low, high, ray, rate, rays.distances[row])
+                    # A box that the ray entered well before this domain has been tried already.
+                    if time * _EARLY - cells.size / 8 <= enter <= leave:
+                        slot = cells.owners[near[at]]
+                        if sees(sieve, slot):
+                            _try(bodies, order, slot, ray, rays, row)
+            cell, time = after, leave_time
             if try_all:
                 break
-            cell, time, new = _step(cell, tier, ray, rate, cells.size)

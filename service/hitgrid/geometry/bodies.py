@@ -86,9 +86,10 @@ class Bodies(NamedTuple):
     scale: Array
     has_matrix: Array
     matrix: Array  # the basis, in place of rotation and scale
-    form: Array  # this and the next two are derived by `bounds.fit`
+    form: Array  # this and the next three are derived by `bounds.fit`
     offset: Array  # from the position to the centre of the upright bounds
     extent: Array  # half the size of the upright bounds
+    radius: Array  # of a ball with the same centre that holds the object
 
 
 class Body(NamedTuple):

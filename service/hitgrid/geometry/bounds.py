@@ -65,7 +65,7 @@ _ROUNDING = 1e-13  # how far a basis may be from square, or from even, and still
 
 @kernel
 def fit(bodies: Bodies, slots: Array) -> float:
-    """Set `form`, `offset` and `extent`. Returns how far any bounds reach from their position."""
+    """Set the derived columns. Returns how far any bounds reach from their position."""
     reach = 0.0
     for slot in slots:
         form, offset, extent = _fitted(bodies, slot)
@@ -73,6 +73,7 @@ def fit(bodies: Bodies, slots: Array) -> float:
         store(bodies.extent, slot, extent)
         if offset != load(bodies.offset, slot):  # a page that is never written takes no memory
             store(bodies.offset, slot, offset)
+        bodies.radius[slot] = extent[0] if form == BALL else _reach(bodies, slot, extent)
         reach = greater(reach, magnitude(offset) + largest(extent))
     return reach
 
@@ -103,6 +104,14 @@ def _fitted(bodies: Bodies, slot: int) -> tuple[int, Vec, Vec]:
     if shape == CAPSULE and is_even:
         return PILL, centre, extent
     return HULL if shape == MESH and volume == CONVEX_HULL else shape, centre, extent
+
+
+@inline
+def _reach(bodies: Bodies, slot: int, extent: Vec) -> float:
+    body = body_at(bodies, slot, load(bodies.position, slot))
+    if not _is_square(body.basis):
+        return length(extent)
+    return min(length(extent), length(product(local_bounds(body)[1], lengths(body.basis))))
 
 
 @inline

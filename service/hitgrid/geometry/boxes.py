@@ -4,20 +4,24 @@ import math
 
 from hitgrid.geometry.bodies import Body
 from hitgrid.geometry.vectors import (
+    ONES,
     ZERO,
     Vec,
     absolute,
+    add,
+    apply,
     apply_transposed,
-    cross,
-    dot,
+    compose,
     greater,
-    half_width,
+    largest,
     length,
     lengths,
     product,
     quotient,
-    square,
+    spread,
+    stretch,
     sub,
+    transpose,
     upper,
 )
 from hitgrid.jit import inline
@@ -31,25 +35,48 @@ def distance_to_brick(point: Vec, box: Body) -> float:
 
 
 @inline
-def _gap_along(a: Body, b: Body, axis: Vec) -> float:
-    """Any axis is a fair test, so the noise in the cross product of parallel edges is harmless."""
-    gap = abs(dot(sub(b.centre, a.centre), axis))
-    gap -= half_width(a.basis, a.size, axis) + half_width(b.basis, b.size, axis)
-    return gap / math.sqrt(square(axis)) if gap > 0 else 0.0
+def _edge_gap(t: Vec, half: Vec, edge: Vec, others: tuple[Vec, Vec]) -> float:
+    """Across X and an edge of the second box, in the frame of the first, squared with its sign.
+
+    Any axis is a fair test, so the noise in the cross product of parallel edges is harmless.
+    """
+    y, z = -edge[2], edge[1]
+    gap = abs(t[1] * y + t[2] * z) - half[1] * abs(y) - half[2] * abs(z)
+    gap -= abs(others[0][1] * y + others[0][2] * z) + abs(others[1][1] * y + others[1][2] * z)
+    return gap * abs(gap) / (y * y + z * z + 1e-300)
+
+
+@inline
+def _rolled(v: Vec) -> Vec:
+    return v[1], v[2], v[0]
 
 
 @inline
 def brick_gap(a: Body, b: Body, enough: float) -> float:
-    """The widest gap on the 15 separating axes, or the first that is above `enough`.
+    """The widest gap on the 15 separating axes, or one that is above `enough`.
 
     It is zero exactly when the boxes meet, and never more than their distance.
     """
-    gap = 0.0
-    for i in range(3):
-        gap = greater(gap, greater(_gap_along(a, b, a.basis[i]), _gap_along(a, b, b.basis[i])))
+    factors, other_factors = lengths(a.basis), lengths(b.basis)
+    frame = transpose(stretch(a.basis, quotient(ONES, factors)))
+    axes = compose(frame, stretch(b.basis, quotient(ONES, other_factors)))
+    t, half = apply(frame, sub(b.centre, a.centre)), product(a.size, factors)
+    other_half = product(b.size, other_factors)
+    own_faces = sub(absolute(t), add(half, spread(axes, other_half)))
+    other_faces = sub(
+        absolute(apply_transposed(axes, t)), add(other_half, spread(transpose(axes), half))
+    )
+    gap = greater(largest(upper(own_faces, other_faces)), 0.0)
     if gap > enough:
         return gap
-    for i in range(3):
-        for j in range(3):
-            gap = greater(gap, _gap_along(a, b, cross(a.basis[i], b.basis[j])))
-    return gap
+    (u, v, w), (p, q, r), widest = axes, stretch(axes, other_half), 0.0
+    for _ in range(3):
+        gaps = (
+            _edge_gap(t, half, u, (q, r)),
+            _edge_gap(t, half, v, (p, r)),
+            _edge_gap(t, half, w, (p, q)),
+        )
+        widest = greater(widest, largest(gaps))
+        t, half, u, v, w = _rolled(t), _rolled(half), _rolled(u), _rolled(v), _rolled(w)
+        p, q, r = _rolled(p), _rolled(q), _rolled(r)
+    return greater(gap, math.sqrt(widest))

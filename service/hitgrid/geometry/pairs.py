@@ -15,9 +15,10 @@ from hitgrid.geometry.vectors import (
     square,
     sub,
 )
-from hitgrid.jit import in_chunks, inline, kernel
+from hitgrid.jit import in_chunks, inline, kernel, prefetch
 
 APART, TOUCHING, UNSURE = range(3)
+_AHEAD = 8
 
 
 def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
@@ -26,7 +27,7 @@ def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
     unsure = in_chunks(
         lambda start, stop: _sift(bodies, pairs[start:stop], margin, verdicts[start:stop]),
         len(pairs),
-        8192,
+        4096,
     )
     if any(unsure):
         rows = np.flatnonzero(verdicts == UNSURE)
@@ -42,9 +43,24 @@ def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
 def _sift(bodies: Bodies, pairs: Array, margin: float, verdicts: Array) -> int:
     unsure = 0
     for row in range(len(pairs)):
+        if row + _AHEAD < len(pairs):
+            _fetch(bodies, pairs[row + _AHEAD, 0])
+            _fetch(bodies, pairs[row + _AHEAD, 1])
         verdicts[row] = verdict = _quick_verdict(bodies, pairs[row, 0], pairs[row, 1], margin)
         unsure += verdict == UNSURE
     return unsure
+
+
+@inline
+def _fetch(bodies: Bodies, slot: int) -> None:
+    prefetch(bodies.position, slot)
+    prefetch(bodies.offset, slot)
+    prefetch(bodies.extent, slot)
+    if bodies.form[slot] == BRICK:
+        prefetch(bodies.rotation, slot)
+        prefetch(bodies.scale, slot)
+        prefetch(bodies.size, slot)
+        prefetch(bodies.model, slot)
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from hitgrid.jit import inline
+from hitgrid.jit import inline, unsigned
 
 Array = NDArray[Any]
 Vec = tuple[float, float, float]
@@ -19,12 +19,14 @@ EPSILON = 2.0**-52
 
 @inline
 def load(array: Array, row: int) -> Vec:
-    return array[row, 0], array[row, 1], array[row, 2]
+    at = unsigned(row)
+    return array[at, 0], array[at, 1], array[at, 2]
 
 
 @inline
 def store(array: Array, row: int, v: Vec) -> None:
-    array[row, 0], array[row, 1], array[row, 2] = v
+    at = unsigned(row)
+    array[at, 0], array[at, 1], array[at, 2] = v
 
 
 @inline

@@ -6,8 +6,9 @@ With `NUMBA_DISABLE_JIT=1` everything runs as plain Python.
 """
 
 from hitgrid.jit.cache import is_warm, mark_warm
-from hitgrid.jit.decorators import inline, kernel, routine, wide
-from hitgrid.jit.memory import dereferencer, scratch, span_of, viewer
+from hitgrid.jit.decorators import inline, kernel, routine, unsigned, wide
+from hitgrid.jit.memory import dereferencer, prefetch, scratch, span_of, viewer
+from hitgrid.jit.pages import resized
 from hitgrid.jit.threads import in_chunks, set_threads
 
 __all__ = [
@@ -17,10 +18,13 @@ __all__ = [
     "is_warm",
     "kernel",
     "mark_warm",
+    "prefetch",
+    "resized",
     "routine",
     "scratch",
     "set_threads",
     "span_of",
+    "unsigned",
     "viewer",
     "wide",
 ]

@@ -50,3 +50,6 @@ def _plain(argument: Any) -> Any:
 
 wide = cast("Callable[[Any], int]", int if numba.config.DISABLE_JIT else np.int64)
 """An array's element as a full integer. In compiled code, `int` would keep its narrow type."""
+
+unsigned = cast("Callable[[int], int]", int if numba.config.DISABLE_JIT else np.uint64)
+"""An index that is known not to be negative, which spares the code that would wrap it around."""

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
@@ -62,6 +63,25 @@ def dereferencer(dtype: np.dtype[Any]) -> Callable[[int], Any]:
         return builder.inttoptr(args[0], context.get_value_type(record_type))
 
     return cast("Callable[[int], Any]", intrinsic(lambda _, at: (record_type(at), build)))
+
+
+def _build_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    offset = builder.mul(args[1], builder.extract_value(array.strides, 0))
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+    function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
+    builder.call(function, [address, to_read, to_keep, as_data])
+    return context.get_dummy_value()
+
+
+prefetch: Callable[[Array, int], None] = (
+    (lambda _array, _row: None)
+    if numba.config.DISABLE_JIT
+    else intrinsic(lambda _, array, _row: (numba.void(array, numba.intp), _build_prefetch))
+)
+"""Start to fetch a row that will be needed soon. One that is out of range does no harm."""
 
 
 def _view(span: Any, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> Array:

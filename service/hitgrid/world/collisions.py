@@ -27,7 +27,7 @@ def gathered(state: State, batches: Iterable[Array]) -> Array:
             held = [in_order(np.concatenate(held), state.ids.keys)]
             if (count := len(held[0])) > limit:
                 break
-    pairs = in_order(np.concatenate(held), state.ids.keys) if len(held) > 1 else held[0]
+    pairs = in_order(np.concatenate(held), state.ids.keys) if count <= 2 * limit else held[0]
     if len(pairs) > limit:
         raise state.limits.exceeded("max_pairs", "pairs", "the colliding pairs are")
     return pairs

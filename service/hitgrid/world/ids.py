@@ -9,8 +9,8 @@ from itertools import repeat
 
 import numpy as np
 
-from hitgrid.domains.index import resized
 from hitgrid.geometry.vectors import Array
+from hitgrid.jit import resized
 from hitgrid.limits import MAX_ID
 from hitgrid.schema.columns import IdList
 from hitgrid.world.id_table import UNKNOWN, delete, insert, look_up

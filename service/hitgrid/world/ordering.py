@@ -3,17 +3,23 @@
 import numpy as np
 
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import inline, kernel, routine, scratch
+from hitgrid.jit import inline, kernel, prefetch
 
-_MOST_DIGIT_BITS = 11
-_new_counts = scratch(np.int64, 1 << _MOST_DIGIT_BITS)
+_AHEAD = 16
 
 
 def in_order(pairs: Array, keys: Array) -> Array:
-    """Each pair once, its lower id first, sorted."""
-    rows = np.empty((2, len(pairs), 2), np.int32)
-    side, count = _sort(pairs, keys, rows, np.empty((2, len(pairs)), np.int64))
-    return rows[side, :count].copy()
+    """Each pair once, its lower id first, sorted.
+
+    The leading bits of a pair's two keys are packed with its row, since numpy sorts plain integers
+    several times as fast as anything else. Pairs with the same leading bits are sorted after.
+    """
+    pair_keys, packed = np.empty((len(pairs), 2), np.int64), np.empty(len(pairs), np.int64)
+    row_bits = len(pairs).bit_length()
+    _pack(pairs, keys, row_bits, pair_keys, packed)
+    packed.sort()
+    ordered = np.empty_like(pairs)
+    return ordered[: _unpack(pairs, pair_keys, row_bits, packed, ordered)]
 
 
 def changes(before: Array, now: Array, keys: Array) -> tuple[Array, Array]:
@@ -28,48 +34,68 @@ def _copy_pair(source: Array, row: int, target: Array, to: int) -> None:
     target[to, 0], target[to, 1] = source[row, 0], source[row, 1]
 
 
-@kernel
-def _sort(pairs: Array, keys: Array, rows: Array, digits: Array) -> tuple[int, int]:
-    for row in range(len(pairs)):
-        turned = int(keys[pairs[row, 0]] > keys[pairs[row, 1]])
-        rows[0, row, 0], rows[0, row, 1] = pairs[row, turned], pairs[row, 1 - turned]
-    side = _sort_by(0, keys, rows, digits, _sort_by(1, keys, rows, digits, 0))
-    done, count = rows[side], min(len(pairs), 1)
-    for row in range(1, len(pairs)):
-        _copy_pair(done, row, done, count)
-        count += (done[row, 0] != done[count - 1, 0]) | (done[row, 1] != done[count - 1, 1])
-    return side, count
-
-
-@routine
-def _sort_by(column: int, keys: Array, rows: Array, digits: Array, side: int) -> int:
-    """A stable radix sort between the two sides of `rows`, on just the bits that differ."""
-    total, differing = rows.shape[1], 0
-    for row in range(total):
-        digits[side, row] = keys[rows[side, row, column]]
-        differing |= digits[side, row] ^ digits[side, 0]
+@inline
+def _bit_length(value: int) -> int:
     bits = 0
-    while differing >> bits:
+    while value >> bits:
         bits += 1
-    passes = -(-bits // (_MOST_DIGIT_BITS if total > 2048 else 6))
-    width = -(-bits // max(passes, 1))
-    counts, mask = _new_counts(), (1 << width) - 1
-    for shift in range(0, bits, max(width, 1)):
-        for digit in range(mask + 1):
-            counts[digit] = 0
-        for row in range(total):
-            counts[digits[side, row] >> shift & mask] += 1
-        start = 0
-        for digit in range(mask + 1):
-            counts[digit], start = start, start + counts[digit]
-        for row in range(total):
-            key = digits[side, row]
-            to = counts[key >> shift & mask]
-            counts[key >> shift & mask] = to + 1
-            digits[1 - side, to] = key
-            _copy_pair(rows[side], row, rows[1 - side], to)
-        side = 1 - side
-    return side
+    return bits
+
+
+@kernel
+def _pack(pairs: Array, keys: Array, row_bits: int, pair_keys: Array, packed: Array) -> None:
+    least, most = np.iinfo(np.int64).max, 0
+    for row in range(len(pairs)):
+        a, b = keys[pairs[row, 0]], keys[pairs[row, 1]]
+        pair_keys[row, 0], pair_keys[row, 1] = a, b
+        least, most = min(least, a, b), max(most, a, b)
+    bits, room = _bit_length(max(most - least, 0)), 63 - row_bits
+    first_bits = min(bits, room)
+    second_bits = min(bits, room - first_bits)
+    for row in range(len(pairs)):
+        low, high = _sorted_keys(pair_keys, row)
+        leading = (low - least) >> (bits - first_bits) << second_bits
+        packed[row] = (leading | (high - least) >> (bits - second_bits)) << row_bits | row
+
+
+@inline
+def _sorted_keys(pair_keys: Array, row: int) -> tuple[int, int]:
+    return min(pair_keys[row, 0], pair_keys[row, 1]), max(pair_keys[row, 0], pair_keys[row, 1])
+
+
+@inline
+def _sort_run(run: Array, pair_keys: Array, row_mask: int) -> None:
+    """Shell's sort: runs are nearly always short, but the pairs of a floor make a long one."""
+    gap = len(run)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 3 else 1
+        for at in range(gap, len(run)):
+            item, to = run[at], at
+            own = _sorted_keys(pair_keys, item & row_mask)
+            while to >= gap and own < _sorted_keys(pair_keys, run[to - gap] & row_mask):
+                run[to] = run[to - gap]
+                to -= gap
+            run[to] = item
+
+
+@kernel
+def _unpack(pairs: Array, pair_keys: Array, row_bits: int, packed: Array, ordered: Array) -> int:
+    row_mask, start = (1 << row_bits) - 1, 0
+    for at in range(1, len(packed) + 1):
+        if at == len(packed) or (packed[at] ^ packed[start]) >> row_bits:
+            if at - start > 1:
+                _sort_run(packed[start:at], pair_keys, row_mask)
+            start = at
+    count, previous = 0, (-1, -1)
+    for at in range(len(packed)):
+        prefetch(pairs, packed[min(at + _AHEAD, len(packed) - 1)] & row_mask)
+        prefetch(pair_keys, packed[min(at + _AHEAD, len(packed) - 1)] & row_mask)
+        row = packed[at] & row_mask
+        turned = int(pair_keys[row, 0] > pair_keys[row, 1])
+        ordered[count, 0], ordered[count, 1] = pairs[row, turned], pairs[row, 1 - turned]
+        count += _sorted_keys(pair_keys, row) != previous
+        previous = _sorted_keys(pair_keys, row)
+    return count
 
 
 @kernel

@@ -42,8 +42,9 @@ class Receipts:
         if held_operation == operation and reply is not None:
             return reply
         why = "its reply is no longer held" if reply is None else f"it was for {held_operation}"
+        version = self.versions[request_id]
         raise ConflictError(
-            f"request_id {request_id!r} was applied at version {self.versions[request_id]}, but {why}"
+            f"request_id {request_id!r} was applied at version {version}, but {why}"
         )
 
     def add(self, request_id: str, version: int, operation: str, reply: Any) -> None:

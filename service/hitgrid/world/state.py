@@ -11,9 +11,10 @@ import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, Sieve
-from hitgrid.domains.index import Index, resized
+from hitgrid.domains.index import Index
 from hitgrid.geometry.models import MeshModel
 from hitgrid.geometry.vectors import Array
+from hitgrid.jit import resized
 from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings

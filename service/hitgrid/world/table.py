@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from hitgrid.domains.filters import Filters
-from hitgrid.domains.index import resized
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import kernel
+from hitgrid.jit import kernel, resized
 from hitgrid.world.undo import Undo
 
 PROBE = 0
@@ -41,7 +40,9 @@ COLUMNS: dict[str, Any] = {
     "form": "u1",
     "offset": _VECTOR,
     "extent": _VECTOR,
+    "radius": "f4",
 }
+DERIVED = ("form", "offset", "extent", "radius")
 
 
 @kernel
@@ -76,7 +77,9 @@ class Table:
     def __init__(self) -> None:
         self.undo: Undo | None = None
         """Where writes save what they overwrite."""
-        self._blank = set(COLUMNS) - {"offset", "extent", "form", "origin"}
+        self.has_rules = False
+        """Whether any object has ever had a group, or a layer or mask without the first bit."""
+        self._blank = set(COLUMNS) - {*DERIVED, "origin"}
         self.show({name: np.zeros(16, dtype) for name, dtype in COLUMNS.items()})
 
     def __getitem__(self, name: str) -> Array:
@@ -106,6 +109,8 @@ class Table:
         """Set rows to a value each, or all to one. Slots that held nothing need no saving."""
         column = self.columns[name]
         values = np.asarray(values, column.dtype)
+        if name in ("layer", "mask", "grouped"):
+            self.has_rules |= bool(values.any() if name == "grouped" else not (values & 1).all())
         if name in self._blank:
             if not values.any():
                 return  # a column that is never used takes no memory

@@ -15,6 +15,7 @@ from hitgrid.jit import in_chunks, kernel
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state import State
+from hitgrid.world.table import DERIVED
 
 # A matrix comes after the position, which it overrides.
 FIELDS = ("shape", *Traits.model_fields)
@@ -63,7 +64,7 @@ class Writer:
         """Work out the bounds, once all fields are set."""
         table, slots, limits = self._state.table, self._slots, self._state.limits
         if self._save:
-            for name in ("form", "offset", "extent"):
+            for name in DERIVED:
                 table.save(name, slots)
         if models := self._state.catalogue.models:
             bounded = slots[table["volume"][slots] != EXACT]
