@@ -45,7 +45,8 @@ def serve(tmp_path_factory):
     @contextmanager
     def running(*flags, **variables):
         log = tmp_path_factory.mktemp("server") / "log"
-        environment = os.environ | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"} | variables
+        environment = os.environ | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"}
+        environment |= {"HITGRID_DATA_DIR": str(log.with_name("data"))} | variables
         with log.open("w") as output:
             process = subprocess.Popen(
                 [sys.executable, "-m", "hitgrid", "serve", *flags],

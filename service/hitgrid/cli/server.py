@@ -10,6 +10,7 @@ from hitgrid import jit
 from hitgrid.api.app import create_app
 from hitgrid.cli.settings import Settings
 from hitgrid.errors import HitgridError
+from hitgrid.hosting.capacity import Capacity
 from hitgrid.hosting.local import LocalHost
 from hitgrid.limits import Limits
 
@@ -17,11 +18,11 @@ _KEEP_ALIVE_SECONDS = 75  # past the usual proxy's 60, so that the proxy hangs u
 _SHUTDOWN_SECONDS = 4
 
 
-def run(settings: Settings, limits: Limits) -> None:
+def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
     """Serve until interrupted. `/healthz` answers while the kernels are still compiling."""
     if settings.threads:
         jit.set_threads(settings.threads)
-    host = LocalHost(limits)
+    host = LocalHost(limits, capacity)
     config = uvicorn.Config(
         create_app(host),
         ws="none",

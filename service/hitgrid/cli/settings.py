@@ -1,13 +1,14 @@
 """A server's settings: from a flag, else from a `HITGRID_*` variable, else the default."""
 
 import dataclasses
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+from platformdirs import user_data_path
 from pydantic import Field, PositiveInt, ValidationError, create_model
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.limits import Limits
 
 
 class _Environment(BaseSettings):
@@ -20,9 +21,12 @@ class Settings(_Environment):
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     threads: PositiveInt | None = None
+    data_dir: Path = user_data_path("hitgrid", appauthor=False)
+    fsync: bool = False
 
 
 Loaded = TypeVar("Loaded", bound=BaseSettings)
+Bounds = TypeVar("Bounds")
 
 
 def load(settings: type[Loaded], **flags: Any) -> Loaded:
@@ -37,9 +41,10 @@ def load(settings: type[Loaded], **flags: Any) -> Loaded:
         raise InvalidInputError.at(source, fault["msg"]) from None
 
 
-def load_limits() -> Limits:
-    """Each of the limits from its variable."""
+def load_limits(bounds: type[Bounds]) -> Bounds:
+    """Each field of a dataclass of limits from its variable."""
     fields: dict[str, Any] = {
-        limit.name: (limit.type, Field(limit.default, ge=0)) for limit in dataclasses.fields(Limits)
+        limit.name: (limit.type, Field(limit.default, ge=0))
+        for limit in dataclasses.fields(bounds)  # type: ignore[arg-type]
     }
-    return Limits(**dict(load(create_model("Limits", __base__=_Environment, **fields))))
+    return bounds(**dict(load(create_model("Limits", __base__=_Environment, **fields))))

@@ -1,8 +1,20 @@
 """All that the HTTP layer may ask of the worlds."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from hitgrid.schema.wire import Format, Payload
+
+
+class HostStats(NamedTuple):
+    """Totals over all worlds."""
+
+    worlds: int
+    objects: int
+    pairs: int
+    """At each world's last tick."""
+    bytes_held: int
+    queued_calls: int
+    """Those that are running too."""
 
 
 class Host(Protocol):
@@ -23,6 +35,9 @@ class Host(Protocol):
 
     async def delete(self, world: str) -> None:
         """Remove a world, after the calls that were made on it before."""
+
+    async def stats(self) -> HostStats:
+        """The totals, without waiting for any world or for the start."""
 
     async def close(self) -> None:
         """Finish the work that was accepted."""

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hitgrid.errors import NotFoundError
+from hitgrid.hosting.capacity import Capacity
+from hitgrid.hosting.host import HostStats
 from hitgrid.limits import Limits
 from hitgrid.schema.operations import INFO, OPERATIONS, PICK, Effect, Operation
 from hitgrid.schema.replies import WorldList
@@ -32,8 +34,8 @@ class _Slot:
 class LocalHost:
     """A `Host` that works on threads. Its own state belongs to the event loop."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, capacity: Capacity) -> None:
+        self._limits, self._capacity = limits, capacity
         self._slots: dict[str, _Slot] = {}
         self._workers = ThreadPoolExecutor(_WORKERS, "hitgrid-worker")
         self._ready = asyncio.Event()
@@ -76,6 +78,17 @@ class LocalHost:
             if slot.world is None:
                 raise _unknown(world)
             slot.world = None
+
+    async def stats(self) -> HostStats:
+        """The totals, read without any world's lock."""
+        states = [slot.world.state for slot in self._slots.values() if slot.world]
+        return HostStats(
+            worlds=len(states),
+            objects=sum(state.facts.objects for state in states),
+            pairs=sum(len(state.facts.pairs) for state in states),
+            bytes_held=sum(state.nbytes for state in states),
+            queued_calls=sum(slot.callers for slot in self._slots.values()),
+        )
 
     async def close(self) -> None:
         """Wait for the workers."""
