@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .solids import place
+from .solids import place, stand_in
 
 COLUMNS = {
     "positions": "position",
@@ -42,6 +42,9 @@ class Body:
     group: int | None = None
     velocity: Any = (0, 0, 0)
     data: Any = None
+    volume: str = "exact"
+    meshes: Any = None
+    """Those of its world, by name."""
 
     def changed(self, *, matrix=None, **fields):
         fields.pop("teleport", None)  # nothing is swept, so it is a move like any other
@@ -55,7 +58,8 @@ class Body:
         linear = self.basis
         if linear is None:
             linear = Rotation.from_quat(self.rotation).as_matrix() * self.scale
-        return place(self.shape, linear, np.array(self.position, float))
+        solid = place(self.shape, linear, np.array(self.position, float), self.meshes)
+        return stand_in(solid, self.volume)
 
 
 def _rows(part):
@@ -73,12 +77,18 @@ def _split(row):
 class Model:
     def __init__(self):
         self.bodies = {}
+        self.meshes = {}
+
+    def put_mesh(self, name, **mesh):
+        self.meshes = self.meshes | {name: mesh}
+        for key, body in self.bodies.items():
+            self.bodies[key] = body.changed(meshes=self.meshes)
 
     def update(self, remove=(), upsert=(), spawn=(), patch=(), move=None, missing="error"):
         for key in remove:
             self.bodies.pop(key, None)
         for key, fields in map(_split, [*upsert, *(row for part in spawn for row in _rows(part))]):
-            self.bodies[key] = Body(fields["shape"]).changed(**fields)
+            self.bodies[key] = Body(fields["shape"], meshes=self.meshes).changed(**fields)
         for key, fields in map(_split, [*patch, *(_rows(move) if move else ())]):
             if key in self.bodies or missing == "error":
                 self.bodies[key] = self.bodies[key].changed(**fields)

@@ -1,84 +1,46 @@
-"""Exact geometry, by methods chosen to be plainly right rather than fast.
+"""Exact geometry, by methods chosen to be plainly right rather than fast."""
 
-A solid is a unit shape under an affine map, and answers `span`, `support` and `core`.
-"""
-
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, product
 
 import numpy as np
 
-NO_EDGES = np.empty((3, 0))
+from .forms import Ball, Box, Capsule, Cylinder, Hull, Mesh, blend_nearest_zero, norm
 
 
-@dataclass(frozen=True, eq=False)
-class Solid:
-    centre: np.ndarray
-    axes: np.ndarray
-    """Columns: where the map takes the unit shape's x, y and z."""
-
-    def span(self, origins, directions):
-        """The parameters at which each line enters and leaves. It misses if enter > leave."""
-        inverse = np.linalg.inv(self.axes).T
-        return self.unit_span((origins - self.centre) @ inverse, directions @ inverse)
-
-    @cached_property
-    def half_bounds(self):
-        return self.support(np.eye(3))
-
-    @cached_property
-    def size(self):
-        return float(np.linalg.norm(self.half_bounds))
-
-
-class Ball(Solid):
-    def support(self, directions):
-        """How far the solid reaches from its centre along each direction."""
-        return np.linalg.norm(directions @ self.axes, axis=-1)
-
-    @staticmethod
-    def unit_span(origins, directions):
-        speed = (directions**2).sum(axis=1)
-        middle = -(origins * directions).sum(axis=1) / speed
-        spare = 1 - ((origins + middle[:, None] * directions) ** 2).sum(axis=1)
-        half = np.where(spare >= 0, np.sqrt(abs(spare) / speed), -np.inf)
-        return middle - half, middle + half
-
-    @cached_property
-    def core(self):
-        """Half edges and a radius: the solid is all within that radius of the edges' sum."""
-        stretches = np.linalg.svd(self.axes, compute_uv=False)
-        if np.ptp(stretches) > 1e-12 * stretches[0]:
-            raise NotImplementedError("the oracle has no distance to an ellipsoid")
-        return NO_EDGES, float(np.linalg.norm(self.axes[:, 0]))
-
-
-class Box(Solid):
-    def support(self, directions):
-        return abs(directions @ self.axes).sum(axis=-1)
-
-    @staticmethod
-    def unit_span(origins, directions):
-        parallel = directions == 0
-        speed = np.where(parallel, 1, directions)
-        walls = np.sort([(-1 - origins) / speed, (1 - origins) / speed], axis=0)
-        forever = np.where(abs(origins) <= 1, np.inf, -np.inf)
-        enter = np.where(parallel, -forever, walls[0]).max(axis=1)
-        return enter, np.where(parallel, forever, walls[1]).min(axis=1)
-
-    @property
-    def core(self):
-        return self.axes, 0.0
-
-
-def place(shape, linear, position):
+def place(shape, linear, position, meshes=None):
+    """A request's shape as a solid. `meshes` has their `vertices` and `triangles` by name."""
     match shape["type"]:
         case "sphere":
             return Ball(position, linear * shape["radius"])
         case "box":
             return Box(position, linear * shape["half_extents"])
-    raise NotImplementedError(f"the oracle has no {shape['type']}")
+        case "capsule":
+            radius = shape["radius"]
+            return Capsule(position, linear * radius, shape["half_height"] / radius)
+        case "cylinder":
+            radius = shape["radius"]
+            return Cylinder(position, linear * (radius, shape["half_height"], radius))
+        case "hull":
+            return Hull(position, linear, np.array(shape["points"], float))
+    mesh = meshes[shape["mesh"]]
+    arrays = np.array(mesh["vertices"], float), np.array(mesh["triangles"])
+    return Mesh(position, linear, *arrays, shape.get("solid", True))
+
+
+def stand_in(solid, volume):
+    """What stands for a solid, where the interface leaves only one choice."""
+    if volume == "aabb":
+        low, high = solid.bounds
+        return Box(solid.centre + (low + high) / 2, np.diag(high - low) / 2)
+    if volume == "hull" and isinstance(solid, Mesh):
+        return Hull(solid.centre, solid.axes, solid.points[np.unique(solid.triangles)])
+    if volume in ("exact", "hull"):
+        return solid
+    if volume == "obb" and not isinstance(solid, Hull):
+        tall = 1 + solid.half if isinstance(solid, Capsule) else 1
+        return Box(solid.centre, solid.axes * (1, tall, 1))
+    raise NotImplementedError(f"a fitted {volume} has no one right answer")
 
 
 @cache
@@ -108,9 +70,47 @@ def _projections(edges, target):
     return np.concatenate(found)
 
 
+def _convex_gap(first, second, enough):
+    """The shortest vector between two convex solids, or any if it is longer than `enough`.
+
+    It is found by least squares over a growing set of their extreme points.
+    """
+    offset = second.centre - first.centre
+    gap, points = offset + 1e-3 * first.size + 1e-300, np.empty((0, 3))
+    tiny = 1e-15 * (first.size + second.size)
+    for _ in range(100):
+        point = offset + second.farthest(-gap) - first.farthest(gap)
+        length = norm(gap)
+        if len(points) and point @ gap >= length * min(length - tiny, enough):
+            break
+        if (points == point).all(axis=1).any():
+            break
+        points = np.vstack([points, point])
+        gap = blend_nearest_zero(points) @ points
+        if norm(gap) <= 4 * tiny:
+            return np.zeros(3)
+    return gap
+
+
+def _gap(first, second):
+    """The shortest vector from one solid to another."""
+    if first.buries(second) or second.buries(first):
+        return np.zeros(3)
+    offset, couples = second.centre - first.centre, list(product(first.pieces(), second.pieces()))
+    low_a, high_a, low_b, high_b = np.stack([(*a.bounds, *b.bounds) for a, b in couples], axis=1)
+    least = norm(np.maximum(np.maximum(low_b + offset - high_a, low_a - high_b - offset), 0))
+    best = np.full(3, np.inf)
+    for row in least.argsort():
+        if least[row] < norm(best):
+            best = min(best, _convex_gap(*couples[row], norm(best)), key=norm)
+    return best
+
+
 @lru_cache(maxsize=4096)
 def distance(first, second):
     """The gap between two solids, or 0 if they share a point."""
+    if not (first.core and second.core):
+        return float(norm(_gap(first, second)))
     (first_edges, first_radius), (second_edges, second_radius) = first.core, second.core
     offset = second.centre - first.centre
     apart = offset - _projections(np.hstack([first_edges, second_edges]), offset)
@@ -119,6 +119,9 @@ def distance(first, second):
 
 def nearest_point(solid, point):
     """The distance from `point` to the solid, and the solid's point at that distance."""
+    if not solid.core:  # the point is then right to only half the digits
+        gap = _gap(Hull(np.array(point, float), np.eye(3), np.zeros((1, 3))), solid)
+        return float(norm(gap)), point + gap
     edges, radius = solid.core
     candidates = _projections(edges, point - solid.centre)
     aways = point - solid.centre - candidates

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import lsq_linear
 
-from .solids import Ball, Box, distance, nearest_point
+from .forms import Ball, Box, Hull
+from .meshes import block
+from .solids import distance, nearest_point
 
 
 def test_box_distances_agree_with_bounded_least_squares():
@@ -15,6 +17,8 @@ def test_box_distances_agree_with_bounded_least_squares():
         fit = lsq_linear(np.hstack([a.axes, b.axes]), b.centre - a.centre, (-1, 1), "bvls")
         gaps.append(distance(a, b))
         assert gaps[-1] == pytest.approx(np.linalg.norm(fit.fun), abs=1e-9)
+        corners = Hull(b.centre, b.axes, block(-1, 1)["vertices"])
+        assert distance(a, corners) == pytest.approx(gaps[-1], abs=1e-12)
     assert 20 < np.count_nonzero(np.array(gaps) > 1e-9) < 80
 
 

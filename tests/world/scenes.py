@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from oracle.meshes import STOCK
 from scipy.spatial.transform import Rotation
 
 from .twin import Twin
@@ -30,6 +31,11 @@ class Scene:
     """Nothing is turned or scaled, and rays run along the axes: contacts are exact."""
     distorted: bool = False
     """With ellipsoids and sheared boxes."""
+    kinds: tuple = ("sphere", "box")
+    volumes: tuple = ()
+
+
+ALL_KINDS = ("sphere", "box", "capsule", "cylinder", "hull", "mesh")
 
 
 SCENES = {
@@ -70,6 +76,9 @@ class Play:
         self.scene, self.draw_id = scene, IDS[ids]
         self.rng = np.random.default_rng(seed)
         self.twin = Twin(**settings)
+        if "mesh" in scene.kinds:
+            for name in STOCK:
+                self.twin.put_mesh(name, **STOCK[name])
 
     def _chance(self, probability):
         return bool(self.rng.random() < probability)
@@ -89,9 +98,18 @@ class Play:
 
     def _shape(self, kind=None):
         size = self.scene.size(self.rng)
-        if (kind or self._one_of(["sphere", "box"])) == "sphere":
-            return {"type": "sphere", "radius": size}
-        return {"type": "box", "half_extents": (size * self.scene.proportions(self.rng)).tolist()}
+        kind = kind or self._one_of(self.scene.kinds)
+        if kind == "sphere":
+            return {"type": kind, "radius": size}
+        if kind == "mesh":
+            return {"type": kind, "mesh": self._one_of(list(STOCK)), "solid": self._chance(0.8)}
+        half = size * self.scene.proportions(self.rng)
+        if kind == "box":
+            return {"type": kind, "half_extents": half.tolist()}
+        if kind == "hull":
+            points = half * self.rng.uniform(-1, 1, (self._one_of([3, 4, 12]), 3))
+            return {"type": kind, "points": points.tolist()}
+        return {"type": kind, "radius": half[0], "half_height": half[1]}
 
     def _rotation(self):
         unturned = self.scene.aligned or self._chance(0.2)
@@ -130,6 +148,8 @@ class Play:
             "group": self._one_of([None, 0, -1, 2**40]),
             "velocity": self._step(self.scene.size(self.rng)).tolist(),
         }
+        if self.scene.volumes:
+            traits["volume"] = self._one_of(self.scene.volumes)
         return self._some_of(traits, 0.25)
 
     def _filters(self):
@@ -207,6 +227,9 @@ class Play:
 
     def populate(self, count=60):
         self.twin.update(**self.upsert(count))
+
+    def replace_mesh(self):
+        self.twin.put_mesh(self._one_of(list(STOCK)), **self._one_of(list(STOCK.values())))
 
     def cast_rays(self, count=24):
         if self.scene.aligned:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from .scenes import IDS, SCENES, Play, Scene
+from .scenes import ALL_KINDS, IDS, SCENES, Play, Scene
 
 EVEN = SCENES["even"]
 
@@ -25,6 +25,24 @@ def play_through(play, steps=24):
 @pytest.mark.parametrize("scene", SCENES)
 def test_layouts_at_any_domain_size(scene, seed, domain_size):
     play_through(Play(SCENES[scene], seed, domain_size=domain_size))
+
+
+@pytest.mark.parametrize(("centre", "distorted", "margin"), [(0, False, 0.2), (1e7, True, 0)])
+def test_every_shape(centre, distorted, margin):
+    scene = Scene(
+        position=lambda rng: centre + rng.uniform(-4, 4, 3),
+        distorted=distorted,
+        kinds=ALL_KINDS,
+        volumes=("exact", "aabb", "hull"),
+    )
+    play = Play(scene, 19, margin=margin)
+    play.populate(30)
+    for _ in range(4):
+        play.run(3)
+        play.replace_mesh()
+        play.cast_rays(100)
+        play.find_nearest()
+    assert_saw(play, "began", "ended", "hits", "neighbours")
 
 
 @pytest.mark.parametrize("ids", IDS)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from oracle import queries
+from oracle.forms import Mesh
 from oracle.model import Model, id_order, pair_order
 
 import hitgrid
@@ -27,14 +28,20 @@ def _slack(solid, start, distance):
     return 1e-9 * solid.size + 1e-12 * distance + 4 * queries.rounding(solid.centre, start)
 
 
-def _check_hit(solid, origin, direction, expected, distance, point, normal):
+def _check_hit(solid, origin, direction, expected, distance, point, normal, triangle):
     slack, unit = _slack(solid, origin, expected), direction / np.linalg.norm(direction)
     assert abs(distance - expected) <= slack
     assert abs(point - (origin + expected * unit)).max() <= slack
     assert abs(normal @ normal - 1) < 1e-9
     assert normal @ unit <= 1e-9
     # The plane through the point only touches the solid. At an edge, several normals do that.
-    assert abs(abs(normal @ (point - solid.centre)) - solid.support(normal)) <= slack
+    height = normal @ (point - solid.centre)
+    if isinstance(solid, Mesh):
+        assert abs(solid.corners[triangle] @ normal - height).max() <= slack
+    else:
+        assert min(solid.support(normal) - height, solid.support(-normal) + height, key=abs) == (
+            pytest.approx(0, abs=slack)
+        )
 
 
 class Twin:
@@ -50,6 +57,10 @@ class Twin:
     def configure(self, **settings):
         self.world.configure(**settings)
         self.margin = settings.get("margin", self.margin)
+
+    def put_mesh(self, name, **mesh):
+        self.model.put_mesh(name, **mesh)
+        self.world.put_mesh(name, **mesh)
 
     def update(self, **update):
         self.model.update(**update)
@@ -84,7 +95,7 @@ class Twin:
             assert key in table, f"ray {ray} missed at {expected}"
             solid = self.bodies[key].solid
             assert table[key][ray] - expected <= _slack(solid, origins[ray], expected), ray
-            _check_hit(solid, origins[ray], directions[ray], table[key][ray], *hit)
+            _check_hit(solid, origins[ray], directions[ray], table[key][ray], *hit, hits.triangles[ray])
             self.seen["hits"] += 1
 
     def nearest(self, point, k=1, **options):
@@ -99,5 +110,7 @@ class Twin:
             # Rounding may swap two that are equally far, but not two that hold the point.
             assert hit.id == key or 0 < distance <= table[key][0] + slack
             assert hit.distance == pytest.approx(distance, abs=slack)
+            if not (solid := self.bodies[hit.id].solid).core:
+                slack += 1e-6 * (solid.size + distance)  # the oracle's own error
             assert hit.point == pytest.approx(tuple(closest), abs=slack)
         self.seen["neighbours"] += len(hits)

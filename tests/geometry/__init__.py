@@ -1,0 +1,1 @@
+"""Shapes, held against the oracle and a peer."""
