@@ -18,7 +18,7 @@ from hitgrid.schema.fields import Model, fits_as_data
 from hitgrid.schema.objects import Object
 from hitgrid.schema.replies import Imported
 from hitgrid.schema.requests import Import, PutMesh
-from hitgrid.world.meshes import build_mesh, drop_meshes
+from hitgrid.world.meshes import drop_meshes, holds_already, name_meshes
 from hitgrid.world.state import Brought, State
 from hitgrid.world.updates import upsert
 
@@ -94,24 +94,25 @@ def _data(part: Part) -> dict[str, Any]:
     return data | {"extras": kept} if kept else data
 
 
+def _without_ids(imports: dict[str, Brought], taken: set[int | str]) -> dict[str, Brought]:
+    """Prefixes can overlap. An id belongs to the import that brought it last."""
+    return {
+        prefix: Brought([id for id in ids if id not in taken], meshes)
+        for prefix, (ids, meshes) in imports.items()
+    }
+
+
 def import_scene(state: State, request: ImportedScene) -> Imported:
     """The `import_file` operation."""
     facts, table = state.facts, state.table
     earlier = facts.imports.get(request.prefix, Brought([], []))
     slots = state.ids.find(list(earlier.ids))
     state.kill(slots[table["alive"][slots]])
-    facts.meshes = dict(facts.meshes)
-    for mesh in request.meshes:
-        if (
-            mesh.name not in facts.meshes
-            and mesh.vertices is not None
-            and mesh.triangles is not None
-        ):
-            facts.meshes[mesh.name] = build_mesh(state, mesh.name, mesh.vertices, mesh.triangles)
+    name_meshes(state, [mesh for mesh in request.meshes if not holds_already(state, mesh)])
     slots = upsert(state, request.objects, "file")
     in_use = set(np.unique(table["model"][table["alive"]]).tolist()) if earlier.meshes else set()
     left = (facts.meshes[name] for name in earlier.meshes if name in facts.meshes)
     drop_meshes(state, {model.name for model in left if model.address not in in_use})
     brought = Brought([row.id for row in request.objects], [mesh.name for mesh in request.meshes])
-    facts.imports = facts.imports | {request.prefix: brought}
+    facts.imports = _without_ids(facts.imports, set(brought.ids)) | {request.prefix: brought}
     return Imported(state.ids.of(slots), facts.version)

@@ -30,18 +30,40 @@ def users_of(state: State, model: MeshModel) -> Array:
     return np.flatnonzero((state.table["model"] == model.address) & state.table["alive"])
 
 
+def name_meshes(state: State, requests: list[PutMesh]) -> None:
+    """Give the world these meshes. Objects that use one's name follow it."""
+    named = dict(state.facts.meshes)
+    for request in requests:
+        model = build_mesh(state, request.name, *_arrays(request))
+        if old := named.get(request.name):
+            slots = users_of(state, old)
+            state.table.write("model", slots, model.address)
+            Writer(state, slots, "vertices").refit()
+            state.changed(slots, replaced=True)
+            state.catalogue.sweep_soon()
+        named[request.name] = model
+    state.facts.meshes = named
+
+
+def holds_already(state: State, request: PutMesh) -> bool:
+    """Whether the world has this very geometry under this name."""
+    model, (vertices, triangles) = state.facts.meshes.get(request.name), _arrays(request)
+    return (
+        model is not None
+        and np.array_equal(model.vertices, vertices)
+        and np.array_equal(model.triangles, triangles)
+    )
+
+
+def _arrays(request: PutMesh) -> tuple[Array, Array]:
+    assert request.vertices is not None and request.triangles is not None  # noqa: S101, PT018
+    return request.vertices, request.triangles
+
+
 def put_mesh(state: State, request: PutMesh) -> MeshInfo:
     """The `put_mesh` operation, once a file has been read into arrays."""
-    assert request.vertices is not None and request.triangles is not None  # noqa: S101, PT018
-    model = build_mesh(state, request.name, request.vertices, request.triangles)
-    if old := state.facts.meshes.get(request.name):
-        slots = users_of(state, old)
-        state.table.write("model", slots, model.address)
-        Writer(state, slots, "vertices").refit()
-        state.changed(slots, replaced=True)
-        state.catalogue.sweep_soon()
-    state.facts.meshes = state.facts.meshes | {request.name: model}
-    return _described(model)
+    name_meshes(state, [request])
+    return _described(state.facts.meshes[request.name])
 
 
 def meshes(state: State, _: Nothing) -> MeshList:
