@@ -5,7 +5,8 @@ import numpy as np
 from hitgrid.geometry.bodies import MODEL
 from hitgrid.geometry.bounds import bounding_ball
 from hitgrid.geometry.hulls import Hull, convex_hull, oriented_box
-from hitgrid.geometry.meshes.containment import SHELL, mark_cavities
+from hitgrid.geometry.meshes.cavities import mark_cavities
+from hitgrid.geometry.meshes.containment import SHELL
 from hitgrid.geometry.meshes.topology import analyse
 from hitgrid.geometry.meshes.tree import FACE, build_tree, corners_of
 from hitgrid.geometry.simplex import triangle_normal
@@ -75,12 +76,12 @@ class MeshModel(Model):
         self.faces = faces = np.empty(len(triangles), FACE)
         faces["corners"], faces["number"] = triangles.take(order, axis=0), order
         faces["shell"] = topology.shells[order]
-        shells = np.empty(len(topology.extremes), SHELL)
-        shells["vertex"], shells["sign"] = topology.extremes[:, 0], 1
+        shells = np.empty(len(topology.samples), SHELL)
+        shells["vertex"], shells["sign"] = topology.samples, 1
         self._attach(vertices=self.vertices, faces=faces, nodes=nodes, shells=shells)
         self._record["closed"] = self.closed = topology.closed
         if self.closed and len(shells) > 1:
-            mark_cavities(self.address, topology.extremes)
+            mark_cavities(self.address, faces["shell"])
         self.area = _area(self.vertices, faces)
 
     @property

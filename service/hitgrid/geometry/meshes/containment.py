@@ -1,8 +1,7 @@
 """Whether a point is inside a closed mesh.
 
-Each connected part, or shell, is judged by how often a ray crosses it, so winding is irrelevant.
-A shell that lies wholly inside an odd number of others is a cavity. Shells that merely overlap
-are both solid.
+Each closed part, or shell, is judged by how often a ray crosses it, so winding is irrelevant.
+A cavity counts against the shells around it. Shells that merely overlap are both solid.
 """
 
 import numpy as np
@@ -22,7 +21,7 @@ from hitgrid.geometry.vectors import (
     smallest,
     sub,
 )
-from hitgrid.jit import inline, kernel, routine, scratch, viewer, wide
+from hitgrid.jit import inline, routine, scratch, viewer, wide
 
 SHELL = np.dtype([("vertex", "i4"), ("sign", "i4")], align=True)
 """One of a shell's vertices, and -1 if the shell is a cavity or else 1."""
@@ -31,7 +30,7 @@ NO_SHELL = -1  # of a face that repeats another
 _MOST_SHELLS = 1024  # that one ray can be inside at once
 shells_in = viewer(SHELL)
 _new_nodes = scratch(np.int64, MAX_DEPTH + 1)
-_new_shells = scratch(np.int32, _MOST_SHELLS)
+new_shells = scratch(np.int32, _MOST_SHELLS)
 
 
 @inline
@@ -59,7 +58,7 @@ def _crosses(a: Vec, b: Vec, c: Vec) -> bool:
 
 
 @routine
-def _shells_around(address: int, point: Vec, found: Array) -> int:
+def shells_around(address: int, point: Vec, found: Array) -> int:
     """List the shells that hold a point."""
     model = model_at(address)
     nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
@@ -84,7 +83,7 @@ def _shells_around(address: int, point: Vec, found: Array) -> int:
 
 
 @inline
-def _place_in(shells: Array, count: int, shell: int) -> int:
+def place_in(shells: Array, count: int, shell: int) -> int:
     at = count - 1
     while at >= 0 and shells[at] != shell:
         at -= 1
@@ -93,7 +92,7 @@ def _place_in(shells: Array, count: int, shell: int) -> int:
 
 @inline
 def _toggle(shells: Array, count: int, shell: int) -> int:
-    at = _place_in(shells, count, shell)
+    at = place_in(shells, count, shell)
     if at < 0 and count < _MOST_SHELLS:
         shells[count] = shell
         return count + 1
@@ -106,9 +105,9 @@ def holds(body: Body, point: Vec) -> bool:
     """Whether a body is a solid mesh with a point inside it."""
     if body.form != MESH or not body.solid or not model_at(body.model)["closed"]:
         return False
-    found, shells = _new_shells(), shells_in(model_at(body.model)["shells"])
+    found, shells = new_shells(), shells_in(model_at(body.model)["shells"])
     local, total = apply(inverse(body.basis), sub(point, body.centre)), 0
-    for at in range(_shells_around(body.model, local, found)):
+    for at in range(shells_around(body.model, local, found)):
         total += shells[found[at]]["sign"]
     return total > 0
 
@@ -126,20 +125,3 @@ def point_held(outer: Body, inner: Body) -> tuple[bool, Vec]:
         if holds(outer, point):
             return True, point
     return False, inner.centre
-
-
-@kernel
-def mark_cavities(address: int, extremes: Array) -> None:
-    """Set each shell's sign. It counts as inside another if its six extreme vertices are."""
-    model = model_at(address)
-    vertices, shells = points_in(model["vertices"]), shells_in(model["shells"])
-    around_all, around_one = _new_shells(), _new_shells()
-    for shell in range(len(shells)):
-        count = _shells_around(address, load(vertices, extremes[shell, 0]), around_all)
-        for extreme in range(1, 6):
-            found = _shells_around(address, load(vertices, extremes[shell, extreme]), around_one)
-            for at in range(count - 1, -1, -1):
-                if around_all[at] == shell or _place_in(around_one, found, around_all[at]) < 0:
-                    count -= 1
-                    around_all[at] = around_all[count]
-        shells[shell]["sign"] = -1 if count % 2 else 1

@@ -222,3 +222,9 @@ def pieces(descent: Descent) -> tuple[Body, Body]:
     """The two convex bodies that `advance` stopped at."""
     part_a, part_b = descent.stack[descent.stack[_TOP, 0]]
     return _piece(descent.a.body, part_a), _piece(descent.b.body, part_b)
+
+
+@inline
+def first_face(descent: Descent) -> int:
+    """Where the first of the `pieces` is among its mesh's faces."""
+    return ~wide(descent.stack[descent.stack[_TOP, 0], 0])

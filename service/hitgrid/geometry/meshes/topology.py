@@ -12,7 +12,7 @@ from hitgrid.jit import inline, kernel, wide
 class Topology(NamedTuple):
     closed: bool
     shells: Array  # of each triangle
-    extremes: Array  # of each shell: its lowest and highest vertex on each axis
+    samples: Array  # a vertex of each shell
 
 
 def analyse(vertices: Array, triangles: Array) -> Topology:
@@ -21,31 +21,72 @@ def analyse(vertices: Array, triangles: Array) -> Topology:
     table = np.full(1 << (2 * len(vertices)).bit_length(), -1, np.int32)
     _weld((vertices + 0.0).view(np.int64), table, firsts)  # adding zero makes -0.0 into 0.0
     welded = firsts[triangles]
-    shells, extremes = np.empty(len(triangles), np.int32), np.empty((len(triangles), 6), np.int32)
-    count = _find_shells(
-        vertices, welded, np.arange(len(vertices), dtype=np.int32), shells, extremes
-    )
-    closed, is_manifold = _edges_pair_up(welded)
+    closed, rows = _surface(welded)
+    surface, shells = welded[rows], np.full(len(triangles), NO_SHELL, np.int32)
+    parts = _components(len(vertices), surface)[surface[:, 0]]
+    if closed:
+        parts = _split_where_closed(surface, parts + len(surface))
+    samples = np.full(parts.max() + 1, -1, np.int32)
+    samples[parts] = surface[:, 0]
+    shells[rows] = (np.cumsum(samples >= 0) - 1)[parts]
+    return Topology(closed, shells, samples[samples >= 0])
+
+
+def _surface(triangles: Array) -> tuple[bool, Array | slice]:
+    """Whether a mesh is closed, and which of its triangles make up its surface."""
+    closed, is_manifold = _edges_pair_up(triangles)
     if not is_manifold:
         # Exporters repeat faces, by accident or to make them two-sided. One of each may be the
         # true surface, unless the repeats are walls between blocks.
-        ordered = np.sort(welded, axis=1)
+        ordered = np.sort(triangles, axis=1)
         order = np.lexsort(ordered.T)
-        repeats = order[1:][(ordered[order[1:]] == ordered[order[:-1]]).all(axis=1)]
-        if len(repeats) and _edges_pair_up(np.delete(welded, repeats, axis=0))[0]:
-            closed, shells[repeats] = True, NO_SHELL
-        elif 2 * len(repeats) >= len(triangles):
-            closed = False
-    return Topology(closed and len(triangles) >= 4, shells, extremes[:count].copy())
+        is_new = np.r_[True, (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)]
+        if not is_new.all() and _edges_pair_up(triangles[order[is_new]])[0]:
+            return True, order[is_new]
+        closed &= 2 * int(is_new.sum()) > len(triangles)
+    return closed and len(triangles) >= 4, slice(None)
+
+
+def _split_where_closed(triangles: Array, parts: Array) -> Array:
+    """Bodies that overlap may also share a vertex or an edge, and must still be told apart.
+
+    So a patch that hangs together by plain edges, and is closed by itself, leaves its part.
+    """
+    edges, rows = _edges_of(triangles)
+    order = edges.argsort()
+    # The mesh is closed, so sorted edges come in twos.
+    edges, couples = edges[order[::2]], rows[order].reshape(-1, 2)
+    differs = np.r_[True, edges[1:] != edges[:-1], True]
+    is_plain = differs[1:] & differs[:-1]
+    patches = _components(len(triangles), couples[is_plain])
+    seams = np.column_stack((edges[~is_plain].repeat(2), patches[couples[~is_plain].ravel()]))
+    seams, uses = np.unique(seams, axis=0, return_counts=True)
+    is_closed = np.zeros(len(triangles), np.bool_)
+    is_closed[patches[couples]] = True  # a triangle with two equal corners has no edges
+    is_closed[seams[uses % 2 == 1, 1]] = False
+    return np.where(is_closed[patches], patches, parts)
+
+
+def _edges_of(triangles: Array) -> tuple[Array, Array]:
+    """Each use of an edge: the edge as one number, and the triangle's row."""
+    edges, rows = np.empty(3 * len(triangles), np.int64), np.empty(3 * len(triangles), np.int32)
+    count = _list_edges(triangles, edges, rows)
+    return edges[:count], rows[:count]
 
 
 def _edges_pair_up(triangles: Array) -> tuple[bool, bool]:
     """Whether each edge is used an even number of times, and whether none is used over twice."""
-    edges = np.empty(3 * len(triangles), np.int64)
-    edges = edges[: _list_edges(triangles, edges)]
+    edges = _edges_of(triangles)[0]
     edges.sort()
     even = len(edges) > 0 and np.array_equal(edges[0::2], edges[1::2])
     return even, not (edges[2:] == edges[:-2]).any()
+
+
+def _components(count: int, links: Array) -> Array:
+    """For each of `count` items, the lowest that the rows of `links` connect it to."""
+    parents = np.arange(count, dtype=np.int32)
+    _unite(links, parents)
+    return parents
 
 
 @kernel
@@ -62,49 +103,30 @@ def _weld(bits: Array, table: Array, firsts: Array) -> None:
 
 
 @kernel
-def _list_edges(triangles: Array, edges: Array) -> int:
+def _list_edges(triangles: Array, edges: Array, rows: Array) -> int:
     count = 0
     for row in range(len(triangles)):
         a, b, c = wide(triangles[row, 0]), wide(triangles[row, 1]), wide(triangles[row, 2])
         if a != b and b != c and c != a:  # noqa: PLR1714
             for p, q in ((a, b), (b, c), (c, a)):
-                edges[count] = min(p, q) << 32 | max(p, q)
+                edges[count], rows[count] = min(p, q) << 32 | max(p, q), row
                 count += 1
     return count
 
 
 @inline
-def _root(parents: Array, vertex: int) -> int:
-    while 0 <= parents[vertex] != vertex:
-        parent = parents[vertex]
-        if parents[parent] >= 0:
-            parents[vertex] = parents[parent]
-        vertex = wide(parent)
-    return vertex
+def _root(parents: Array, item: int) -> int:
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = wide(parents[item])
+    return item
 
 
 @kernel
-def _find_shells(
-    vertices: Array, triangles: Array, parents: Array, shells: Array, extremes: Array
-) -> int:
-    """Union-find. Once a root's shell is numbered, its parent holds that number, inverted."""
-    for row in range(len(triangles)):
-        for corner in range(1, 3):
-            a, b = _root(parents, triangles[row, 0]), _root(parents, triangles[row, corner])
+def _unite(links: Array, parents: Array) -> None:
+    for row in range(len(links)):
+        for column in range(1, links.shape[1]):
+            a, b = _root(parents, links[row, 0]), _root(parents, links[row, column])
             parents[max(a, b)] = min(a, b)
-    count = 0
-    for row in range(len(triangles)):
-        root = _root(parents, triangles[row, 0])
-        if parents[root] >= 0:
-            parents[root] = ~count
-            for side in range(6):
-                extremes[count, side] = root
-            count += 1
-        shells[row] = shell = ~parents[root]
-        for corner in range(3):
-            for side in range(6):
-                vertex, axis = triangles[row, corner], side // 2
-                rise = vertices[vertex, axis] - vertices[extremes[shell, side], axis]
-                if rise > 0 if side % 2 else rise < 0:
-                    extremes[shell, side] = vertex
-    return count
+    for item in range(len(parents)):
+        parents[item] = parents[parents[item]]  # a parent is lower, so it already names its root
