@@ -80,7 +80,7 @@ class Couples:
         return replace(self, offsets=offsets)
 
     def facing(self, normals, gaps):
-        """With their extreme points along `normals` that far apart, which is then their distance."""
+        """With their extreme points along `normals` that far apart: their distance, if above 0."""
         a, b = self.solids
         return self.at(a.farthest(normals) - b.farthest(-normals) + normals * np.c_[gaps])
 
@@ -140,7 +140,9 @@ def telling_normals(rng, couples):
     picks = rng.choice(np.vstack([np.eye(3), -np.eye(3)]), (2, count))
     faces = times(np.linalg.inv(first).mT, picks[0])
     edges = np.cross(times(first, picks[0]), times(second, picks[1]))
-    chosen = np.choose(rng.integers(3, size=(count, 1)), [rng.normal(size=(count, 3)), faces, edges])
+    chosen = np.choose(
+        rng.integers(3, size=(count, 1)), [rng.normal(size=(count, 3)), faces, edges]
+    )
     return unit(np.where(norm(chosen)[:, None] > 0, chosen, faces))
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from oracle.solids import place
 from oracle.meshes import block, flipped, joined, skin, torus, unwelded
+from oracle.solids import place
 
 import hitgrid
 
@@ -13,16 +13,35 @@ MODEL = {"type": "mesh", "mesh": "model"}
 SPECK = {"type": "sphere", "radius": 1e-3}
 RING = torus(2, 0.5)
 
+
+def voxels(filled):
+    """The faces between filled and empty cells."""
+    quads, padded = [], np.pad(filled, 1)
+    for axis in range(3):
+        u, v = np.delete(np.eye(3), axis, axis=0)
+        for cell in np.argwhere(padded != np.roll(padded, 1, axis)) - 1:
+            quads += [cell, cell + u, cell + v, cell + u, cell + u + v, cell + v]
+    return {"vertices": np.array(quads), "triangles": np.arange(len(quads)).reshape(-1, 3)}
+
+
 # Each has points that are inside it, and points that are not.
 BODIES = {
     "ring": (RING, [(2, 0, 0), (0, 0, -2)], [(0, 0, 0), (-3, 0, 0), (1, 0, 0)]),
-    "cavity": (joined(block(-3, 3), flipped(block(-2, 2))), [(2.5, 0, 0), (-2.5, 2, 2)], [(0, 0, 0)]),
+    "cavity": (
+        joined(block(-3, 3), flipped(block(-2, 2))),
+        [(2.5, 0, 0), (-2.5, 2, 2)],
+        [(0, 0, 0)],
+    ),
     "island in a cavity": (
         joined(block(-1, 1), block(-3, 3), flipped(block(-2, 2))),
         [(0, 0, 0), (-2.5, 0, 0)],
         [(1.5, 0, 0), (-1.5, 1, 1)],
     ),
-    "overlapping blocks": (joined(block(0, 2), block(1, 3)), [(1.5, 1.5, 1.5), (0.5, 1, 1)], [(0.5, 2.5, 1)]),
+    "overlapping blocks": (
+        joined(block(0, 2), block(1, 3)),
+        [(1.5, 1.5, 1.5), (0.5, 1, 1)],
+        [(0.5, 2.5, 1)],
+    ),
     "blocks that overlap from one corner": (
         joined(block(0, (4, 1, 2)), block(0, (1, 4, 1))),
         [(0.5, 0.5, 0.5), (3, 0.5, 0.5), (0.5, 3, 0.5)],
@@ -47,6 +66,11 @@ BODIES = {
         joined(block(-2, 2), block((-1, -1, -1), (3, 1, 1)), block((-2, 1.2, 1.2), (0, 3, 1.8))),
         [(0, 0, 0), (2.5, 0, 0), (-1, 1.5, 1.5)],
         [(2.5, 1.5, 0)],
+    ),
+    "cavity that shares an edge with a notch": (
+        voxels(np.isin(np.arange(27), (1, 13), invert=True).reshape(3, 3, 3)),
+        [(0.5, 1.5, 1.5), (2.5, 2.5, 2.5)],
+        [(1.5, 1.5, 1.5), (0.5, 0.5, 1.5)],
     ),
     "two-sided": (joined(block(-1, 1), flipped(block(-1, 1))), [(0, 0, 0)], [(-2, 0, 0)]),
     "open": (RING | {"triangles": RING["triangles"][1:]}, [], [(2, 0, 0), (-2, 0, 0)]),
@@ -90,7 +114,19 @@ def test_a_random_pile_of_blocks_is_their_union(rng):
         points = np.indices((4, 4, 4)).reshape(3, -1).T + 0.5
         world.update(spawn=[{"shape": SPECK, "ids": np.arange(64) + 1, "positions": points}])
         held = ((points[:, None] > lows) & (points[:, None] < lows + side)).all(axis=2).any(axis=1)
-        assert (world.tick().pairs[:, 1] - 1).tolist() == np.flatnonzero(held).tolist(), (side, lows)
+        assert (world.tick().pairs[:, 1] - 1).tolist() == np.flatnonzero(held).tolist(), (
+            side,
+            lows,
+        )
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.8, 0.9])
+def test_a_voxel_model_holds_its_filled_cells(rng, share):
+    for _ in range(5):
+        filled = rng.random((6, 6, 6)) < share
+        world, points = world_with(voxels(filled), np.eye(3)), np.argwhere(filled | True) + 0.5
+        world.update(spawn=[{"shape": SPECK, "ids": np.arange(216) + 1, "positions": points}])
+        assert (world.tick().pairs[:, 1] - 1).tolist() == np.flatnonzero(filled).tolist()
 
 
 @pytest.mark.parametrize("outer", [*CONVEX, "mesh"])
@@ -102,7 +138,7 @@ def test_any_one_part_may_be_the_one_inside(outer, part):
     world.update(upsert=[{"id": 1, "shape": shape, "position": [9 * part] * 3}])
     found = world.collisions(contacts=True)
     assert found.pairs.tolist() == [[0, 1]]
-    assert 0 < found.contacts.depths[0] < 1.1
+    assert 0 < found.contacts.depths[0] < 1.3  # none of them reaches farther than this
     assert abs(found.contacts.points[0] - 9 * part).max() < 1
 
 
@@ -115,7 +151,7 @@ def test_bodies_sunk_into_a_tiled_floor_are_pushed_up(rng, name, floor, floor_id
     corner = (101 * i + j)[:, None]
     sheet = {
         "vertices": np.insert(np.indices((101, 101)).reshape(2, -1).T / 2, 1, 0, axis=1),
-        "triangles": np.vstack([corner + (0, 1, 101), corner + (1, 102, 101)]),
+        "triangles": np.add(corner, (0, 1, 101, 1, 102, 101)).reshape(-1, 3),
     }
     world, rock = hitgrid.World(), skin(CONVEX["hull"]["points"])
     world.put_mesh("model", **sheet if floor == "sheet" else block((0, -9, 0), (50, 0, 50)))

@@ -23,10 +23,13 @@ from .couples import (
 
 POSES = 2000
 MARGINS = 0, 1e-4, 0.3
+TO_Z = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # FCL's shapes run along Z
 
 
 def pairings(names):
-    return pytest.mark.parametrize("names", list(combinations_with_replacement(names, 2)), ids="-".join)
+    return pytest.mark.parametrize(
+        "names", list(combinations_with_replacement(names, 2)), ids="-".join
+    )
 
 
 def assert_pairs_follow(couples, depths):
@@ -50,7 +53,7 @@ def test_convex_contacts(rng, names):
     further = couples.at(couples.offsets + normals * (depths + 1e-6)[:, None])
     assert not further.touching(0)[0].any()
     short = couples.at(couples.offsets + normals * (depths - 1e-6)[:, None])
-    assert short.touching(0)[0].all()
+    assert short.touching(0)[0][depths > 1e-6].all()
 
 
 @pytest.mark.parametrize("thin", THIN)
@@ -62,7 +65,9 @@ def test_hulls_without_volume(rng, thin, other):
 @pairings([*CONVEX, "plate", "line"])
 def test_aligned_and_concentric_poses(rng, names):
     count = 200
-    linears = tuple(rng.choice(SQUARE_TURNS, count) * rng.choice([1, 1, 0.5], (count, 1, 1)) for _ in "ab")
+    linears = tuple(
+        rng.choice(SQUARE_TURNS, count) * rng.choice([1, 1, 0.5], (count, 1, 1)) for _ in "ab"
+    )
     offsets = rng.integers(-5, 6, (count, 3)) / 4 * rng.integers(2, size=(count, 3))
     offsets += rng.normal(size=(count, 3)) * rng.choice([0, 0, 1e-13, 1e-9, 1e-5], (count, 1))
     common = np.where(rng.random((count, 1, 1)) < 0.5, np.eye(3), turns(rng, count))
@@ -114,20 +119,19 @@ def peer_shape(shape):
         case "sphere":
             return fcl.Sphere(shape["radius"])
         case "box":
-            return fcl.Box(*np.multiply(shape["half_extents"], 2))
+            return fcl.Box(*2 * abs(shape["half_extents"] @ TO_Z))
         case "capsule":
             return fcl.Capsule(shape["radius"], 2 * shape["half_height"])
         case "cylinder":
             return fcl.Cylinder(shape["radius"], 2 * shape["half_height"])
-    to_z = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
     if shape["type"] == "hull":
         vertices, triangles = skin(shape["points"]).values()
         used, corners = np.unique(triangles, return_inverse=True)
         faces = np.insert(corners.reshape(-1, 3), 0, 3, axis=1)
-        return fcl.Convex(vertices[used] @ to_z, len(faces), faces.ravel())
+        return fcl.Convex(vertices[used] @ TO_Z, len(faces), faces.ravel())
     model = fcl.BVHModel()
     model.beginModel(len(DART["vertices"]), len(DART["triangles"]))
-    model.addSubModel(DART["vertices"] @ to_z, DART["triangles"])
+    model.addSubModel(DART["vertices"] @ TO_Z, DART["triangles"])
     model.endModel()
     return model
 
@@ -135,15 +139,12 @@ def peer_shape(shape):
 @pairings([*CONVEX, "mesh"])
 def test_fcl_agrees(rng, names):
     couples = scattered(rng, names, POSES, (turns(rng, POSES), turns(rng, POSES)))
-    # FCL's shapes run along Z, and it decides to about 1e-6.
-    to_z = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-    shapes = [s | {"half_extents": np.abs(s["half_extents"] @ to_z)} if s["type"] == "box" else s for s in couples.shapes]
-    a, b = (fcl.CollisionObject(peer_shape(shape)) for shape in shapes)
+    a, b = (fcl.CollisionObject(peer_shape(shape)) for shape in couples.shapes)
     theirs = np.empty(POSES, bool)
     for row, (first, second) in enumerate(zip(*couples.linears, strict=True)):
-        a.setTransform(fcl.Transform(first @ to_z))
-        b.setTransform(fcl.Transform(second @ to_z, couples.offsets[row]))
+        a.setTransform(fcl.Transform(first @ TO_Z))
+        b.setTransform(fcl.Transform(second @ TO_Z, couples.offsets[row]))
         theirs[row] = fcl.collide(a, b)
     differs = couples.touching(0)[0] != theirs
     assert differs.mean() < 0.05
-    assert_small(couples.contacts()[2][differs], 1e-5)
+    assert_small(couples.contacts()[2][differs], 1e-5, "beyond the precision of FCL")

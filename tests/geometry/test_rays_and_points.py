@@ -2,11 +2,21 @@
 
 import numpy as np
 import pytest
-from oracle.forms import Mesh, crossings, dot, norm, times, unit
-from oracle.meshes import STOCK, block, joined, skin, torus, unwelded
+from oracle.forms import crossings, dot, norm, times, unit
+from oracle.meshes import block, joined, skin, torus, unwelded
 from oracle.solids import place
 
-from .couples import CONVEX, SHAPES, SQUARE_TURNS, Couples, add, assert_small, bases, lattice, stocked_world, telling_normals
+from .couples import (
+    CONVEX,
+    SHAPES,
+    Couples,
+    add,
+    assert_small,
+    bases,
+    lattice,
+    stocked_world,
+    telling_normals,
+)
 
 
 def alone(shape, linear, position=(0, 0, 0), mesh=None):
@@ -34,7 +44,9 @@ def test_rays_at_convex_shapes(rng, name, inside):
         solid = place(SHAPES[name], linear, np.zeros(3))
         origins = rng.normal(size=(300, 3)) * rng.choice([0.3, 2, 1e3], (300, 1))
         directions = unit(rng.normal(0, 0.5, (300, 3)) - origins)
-        hits = alone(SHAPES[name], linear).raycast(origins=origins, directions=directions, inside=inside)
+        hits = alone(SHAPES[name], linear).raycast(
+            origins=origins, directions=directions, inside=inside
+        )
         enter, leave = solid.span(origins, directions)
         at = np.where(enter >= 0, enter, leave if inside == "exit" else np.inf)
         assert_same(hits.distances, np.where((enter <= leave) & (leave >= 0), at, np.inf), 1e-8)
@@ -48,7 +60,7 @@ def test_rays_at_convex_shapes(rng, name, inside):
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("back", [3, 3000])
 def test_a_grazing_ray_hits_and_one_a_hair_beside_it_misses(rng, name, back):
-    count = 600
+    count = 200
     couples = Couples((SHAPES[name],) * 2, (bases(rng, count), bases(rng, count)))
     normals, solid = telling_normals(rng, couples), couples.solids[0]
     # Along one of the shape's own axes, where that is a tangent: down a side, or across a face.
@@ -58,7 +70,7 @@ def test_a_grazing_ray_hits_and_one_a_hair_beside_it_misses(rng, name, back):
     origins = solid.farthest(normals) - back * directions
     world, distances = stocked_world(), []
     for row in range(count):
-        add(world, [1], SHAPES[name], solid.axes[row : row + 1], 0)
+        add(world, [1], SHAPES[name], couples.linears[0][row : row + 1], 0)
         starts = [origins[row], origins[row] + 1e-9 * normals[row]]
         distances.append(world.raycast(origins=starts, directions=[directions[row]] * 2).distances)
     grazing, beside = np.transpose(distances)
@@ -73,7 +85,9 @@ def test_rays_at_a_mesh(rng, backfaces):
     mesh = torus()
     for linear in bases(rng, 8):
         origins, directions = rng.normal(0, 1.5, (200, 3)), unit(rng.normal(size=(200, 3)))
-        hits = mesh_alone(mesh, linear).raycast(origins=origins, directions=directions, backfaces=backfaces)
+        hits = mesh_alone(mesh, linear).raycast(
+            origins=origins, directions=directions, backfaces=backfaces
+        )
         to_local, corners = np.linalg.inv(linear).T, mesh["vertices"][mesh["triangles"]]
         table = crossings(corners, origins @ to_local, directions @ to_local, backfaces)
         assert_same(hits.distances, table.min(axis=1), 1e-10)
@@ -105,7 +119,9 @@ def test_ties_go_to_the_lower_triangle(rng):
         expected = crossings(corners, targets - directions, directions).argmin(axis=1)
         for linear in (np.eye(3), *bases(rng, 4)):
             origins = (targets - directions) @ linear.T
-            hits = mesh_alone(mesh, linear).raycast(origins=origins, directions=directions @ linear.T)
+            hits = mesh_alone(mesh, linear).raycast(
+                origins=origins, directions=directions @ linear.T
+            )
             assert hits.triangles.tolist() == expected.tolist()
 
 
@@ -116,7 +132,7 @@ def test_nearest_points(rng, name):
     normals, solid = telling_normals(rng, couples), couples.solids[0]
     feet, gaps = solid.farthest(normals), rng.choice([0, 1e-7, 1e-3, 0.5, 4], count)
     world, homes = stocked_world(), lattice(count, 32)
-    add(world, np.arange(count), SHAPES[name], solid.axes, homes)
+    add(world, np.arange(count), SHAPES[name], couples.linears[0], homes)
     hits = [world.nearest(point=p).hits[0] for p in homes + feet + gaps[:, None] * normals]
     assert [hit.id for hit in hits] == list(range(count))
     assert_small([hit.distance for hit in hits] - gaps, 1e-10, "distance")

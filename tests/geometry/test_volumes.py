@@ -9,7 +9,9 @@ from scipy.optimize import minimize
 
 from .couples import SHAPES, add, assert_small, bases, matrices, stocked_world, turns
 
-DIRECTIONS = np.vstack([np.eye(3), -np.eye(3), unit(np.random.default_rng(0).normal(size=(200, 3)))])
+DIRECTIONS = np.vstack(
+    [np.eye(3), -np.eye(3), unit(np.random.default_rng(0).normal(size=(200, 3)))]
+)
 
 
 def heights(shape, linear, volume, directions=DIRECTIONS, world=None):
@@ -70,7 +72,9 @@ def test_a_volume_follows_a_turn_a_patch_and_a_new_mesh(rng, volume):
     assert_small(measured(world) - heights(SHAPES["mesh"], after, volume), 1e-9)
 
 
-@pytest.mark.parametrize(("volume", "distance"), [("exact", np.inf), ("hull", 4.5), ("aabb", 4.5), ("obb", 4.5)])
+@pytest.mark.parametrize(
+    ("volume", "distance"), [("exact", np.inf), ("hull", 4.5), ("aabb", 4.5), ("obb", 4.5)]
+)
 def test_a_ray_meets_the_volume_that_covers_a_hole(volume, distance):
     world = stocked_world()
     world.put_mesh("ring", **torus())

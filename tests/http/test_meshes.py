@@ -26,7 +26,9 @@ def distance(room, x=0.25):
 
 
 def obj(*names):
-    faces = "".join(f"o {name}\nv 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n" for z, name in enumerate(names))
+    faces = "".join(
+        f"o {name}\nv 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n" for z, name in enumerate(names)
+    )
     return faces.encode()
 
 
@@ -60,10 +62,12 @@ def test_hard_cases(room, case):
         room.call("PUT", f"/meshes/{name}", mesh)
     room.call("POST", "/update", {"upsert": case["objects"]})
     if ray := case.get("ray"):
-        hits = room.call("POST", "/raycast", {"origins": [ray["origin"]], "directions": [ray["direction"]]})
-        hit = case["hit"] or {"id": None, "distance": None}
-        assert hits["ids"] == [hit["id"]]
-        assert hits["distances"] == [pytest.approx(hit["distance"], rel=1e-10, abs=1e-6)]
+        hits = room.call(
+            "POST", "/raycast", {"origins": [ray["origin"]], "directions": [ray["direction"]]}
+        )
+        hit = case["hit"]
+        assert hits["ids"] == [hit and hit["id"]]
+        assert hits["distances"] == [hit and pytest.approx(hit["distance"], rel=1e-10, abs=1e-6)]
         return
     ticked = room.call("POST", "/tick", {"contacts": True})
     assert ticked["pairs"] == case["pairs"]
@@ -76,7 +80,14 @@ def test_hard_cases(room, case):
 def test_the_life_of_a_mesh(room):
     described = room.call("PUT", "/meshes/crate", cube(1))
     bounds = [[-1, -1, -1], [1, 1, 1]]
-    assert described == {"name": "crate", "vertices": 8, "triangles": 12, "bounds": bounds, "area": 24, "closed": True}
+    assert described == {
+        "name": "crate",
+        "vertices": 8,
+        "triangles": 12,
+        "bounds": bounds,
+        "area": 24,
+        "closed": True,
+    }
     assert room.call("GET", "/meshes") == {"meshes": [described]}
     assert room.call("GET", "/meshes/crate") == cube(1)
     assert use(room, "crate").status_code == 200
@@ -91,7 +102,10 @@ def test_the_life_of_a_mesh(room):
     assert "in use" in refusal.json()["detail"]
     room.call("POST", "/update", {"remove": [1]})
     room.call("DELETE", "/meshes/crate")
-    assert [room.send(method, "/meshes/crate").status_code for method in ("GET", "DELETE")] == [404, 404]
+    assert [room.send(method, "/meshes/crate").status_code for method in ("GET", "DELETE")] == [
+        404,
+        404,
+    ]
     assert use(room, "crate").status_code == 422
 
 

@@ -231,7 +231,9 @@ class Mesh(Hull):
 
     @cached_property
     def _is_filled(self):
-        edges = Counter(frozenset(edge) for face in self.triangles for edge in combinations(face, 2))
+        edges = Counter(
+            frozenset(edge) for face in self.triangles for edge in combinations(face, 2)
+        )
         return self.solid and all(count % 2 == 0 for count in edges.values())
 
     def holds(self, offset):

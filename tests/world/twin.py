@@ -95,7 +95,9 @@ class Twin:
             assert key in table, f"ray {ray} missed at {expected}"
             solid = self.bodies[key].solid
             assert table[key][ray] - expected <= _slack(solid, origins[ray], expected), ray
-            _check_hit(solid, origins[ray], directions[ray], table[key][ray], *hit, hits.triangles[ray])
+            _check_hit(
+                solid, origins[ray], directions[ray], table[key][ray], *hit, hits.triangles[ray]
+            )
             self.seen["hits"] += 1
 
     def nearest(self, point, k=1, **options):

@@ -27,7 +27,8 @@ def turned(contact: Contact) -> Contact:
 def convex_contact(a: Body, b: Body, far: float, slack: float) -> Contact:
     """Exact, unless the gap is wider than `far`. Then it is only sure to be that."""
     simplex, on_a, radii = new_corners(), new_corners(), a.radius + b.radius
-    gap = search(a, b, slack / 4, far + radii, slack / 4, simplex, on_a)
+    # On a curved surface, the normal has only half the digits of the distance.
+    gap = search(a, b, slack / 4, far + radii, slack / 512, simplex, on_a)
     depth, normal, point = -gap.least, gap.normal, gap.point
     if gap.least <= slack and gap.least <= far + radii:
         depth, normal, point = penetration(a, b, gap, simplex, on_a, slack)

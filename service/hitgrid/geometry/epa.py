@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.geometry.bodies import Body
-from hitgrid.geometry.gjk import Gap, difference
+from hitgrid.geometry.bodies import Body, moved
+from hitgrid.geometry.gjk import Gap, difference, measure
 from hitgrid.geometry.simplex import nearest_on_triangle, triangle_normal
 from hitgrid.geometry.vectors import (
     IDENTITY,
@@ -91,7 +91,7 @@ def penetration(
         store(shape.on_a, row, source)
         faces = _expand(shape, faces, row, precision / 64)
     if not settled:
-        return _descend(a, b, depth, normal)
+        return _descend(a, b, depth, normal, precision)
     return Overlap(depth, normal, _witness(shape, faces, along(ZERO, normal, depth)))
 
 
@@ -181,7 +181,7 @@ def _witness(shape: Polytope, faces: int, target: Vec) -> Vec:
 
 
 @routine
-def _descend(a: Body, b: Body, depth: float, normal: Vec) -> Overlap:
+def _descend(a: Body, b: Body, depth: float, normal: Vec, precision: float) -> Overlap:
     """Polish by a compass search. No polytope fits round, nearly concentric bodies well enough."""
     step, turn = 0.1, 0.0
     for _ in range(2000):
@@ -198,4 +198,6 @@ def _descend(a: Body, b: Body, depth: float, normal: Vec) -> Overlap:
         step *= 1.3 if improved else 0.7
         if step < 1e-9:
             break
-    return Overlap(depth, normal, difference(a, b, normal)[1])
+    # A support point could be anywhere on a face or a side. Once parted, the bodies show where.
+    parted = moved(b, along(ZERO, normal, depth + precision))
+    return Overlap(depth, normal, measure(a, parted, math.inf, precision / 4).point)

@@ -68,8 +68,10 @@ def search(
             break
         store(simplex, count, corner)
         store(on_a, count, source)
-        nearest, weights = _nearest(simplex, count + 1)
-        count, weights = _drop_unused(simplex, on_a, weights)
+        nearest, new_weights = _nearest(simplex, count + 1)
+        if least > near and nearest == ZERO:  # only rounding can enclose an origin proved outside
+            break
+        count, weights = _drop_unused(simplex, on_a, new_weights)
         most, direction = length(nearest), unit(neg(nearest))
         if most <= near or count == 4:
             break

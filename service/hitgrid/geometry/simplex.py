@@ -60,9 +60,13 @@ def nearest_on_triangle(a: Vec, b: Vec, c: Vec) -> tuple[Vec, Vec]:
 
 @inline
 def _hides_origin(a: Vec, b: Vec, c: Vec, opposite: Vec) -> bool:
-    """Whether the origin and the opposite corner are on the same side of a face."""
-    normal = triangle_normal(a, b, c)
-    return dot(normal, a) * dot(normal, sub(opposite, a)) < 0
+    """Whether the origin and the opposite corner are on the same side of a face.
+
+    A flat tetrahedron hides nothing: its signs are noise.
+    """
+    normal, edge = triangle_normal(a, b, c), sub(opposite, a)
+    rise = dot(normal, edge)
+    return dot(normal, a) * rise < 0 and rise * rise > 1e-28 * square(normal) * square(edge)
 
 
 @routine
@@ -71,7 +75,7 @@ def nearest_on_tetrahedron(a: Vec, b: Vec, c: Vec, apex: Vec) -> tuple[Vec, Weig
 
     With the origin inside, the point is zero and all four weights are positive.
     """
-    best, weights, best_square = ZERO, (0.25, 0.25, 0.25, 0.25), math.inf
+    best, weights, best_square = ZERO, (0.0, 0.0, 0.0, 0.0), math.inf
     for face in range(3):
         if not _hides_origin(a, b, apex, c):
             point, (u, v, w) = nearest_on_triangle(a, b, apex)
@@ -79,4 +83,14 @@ def nearest_on_tetrahedron(a: Vec, b: Vec, c: Vec, apex: Vec) -> tuple[Vec, Weig
                 best, best_square = point, square(point)
                 weights = ((u, v, 0.0, w), (0.0, u, v, w), (v, 0.0, u, w))[face]
         a, b, c = b, c, a
-    return best, weights
+    return best, weights if best_square < math.inf else _weights_of_origin(a, b, c, apex)
+
+
+@inline
+def _weights_of_origin(a: Vec, b: Vec, c: Vec, d: Vec) -> Weights:
+    """In a tetrahedron that holds it. None is quite zero, so that all four corners are kept."""
+    ab, cd = cross(a, b), cross(c, d)
+    u, v = abs(dot(b, cd)) + 1e-200, abs(dot(a, cd)) + 1e-200
+    w, x = abs(dot(d, ab)) + 1e-200, abs(dot(c, ab)) + 1e-200
+    total = u + v + w + x
+    return u / total, v / total, w / total, x / total

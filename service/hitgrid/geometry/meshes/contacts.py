@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import MESH, Body, ball, brick, height, support
+from hitgrid.geometry.bodies import HULL, MESH, Body, ball, brick, height, support
 from hitgrid.geometry.convex_contacts import Contact, convex_contact, turned
-from hitgrid.geometry.gjk import measure
+from hitgrid.geometry.gjk import measure, within
 from hitgrid.geometry.meshes.containment import holds, point_held
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
@@ -16,6 +16,7 @@ from hitgrid.geometry.vectors import (
     Array,
     Vec,
     add,
+    along,
     apply_transposed,
     cross,
     dot,
@@ -66,21 +67,66 @@ def _expelled(outer: Body, inner: Body, point: Vec, slack: float) -> Contact:
     normal = neg(way_in.normal)
     if way_in.depth >= -slack:  # the point is on the surface, which says nothing of a direction
         return _deepest(outer, inner, 0.0, slack)
-    return Contact(point, normal, dot(point, normal) - way_in.depth + height(inner, neg(normal)))
+    if inner.form == MESH:  # only what is close by, for its other parts may be anywhere
+        bounds = Body(HULL, outer.centre, outer.basis, outer.size, 0.0, outer.model, True)
+        behind = greater(_height_near(inner, bounds, way_in.normal), dot(point, way_in.normal))
+    else:
+        behind = height(inner, way_in.normal)
+    return Contact(point, normal, dot(point, normal) - way_in.depth + behind)
 
 
 @routine
 def _deepest(a: Body, b: Body, margin: float, slack: float) -> Contact:
     """The contact of the deepest, or else the nearest, triangle."""
     best, reach, touching = Contact(b.centre, IDENTITY[0], -math.inf), margin, 0
+    face = a
     descent = begin(a, b, ZERO, new_stack())
     while touching < _MOST_PIECES and advance(descent, reach + 2 * slack, 1.0):
         first, second = pieces(descent)
         contact = convex_contact(first, second, reach + 2 * slack, slack)
         touching += contact.depth >= 0
         if contact.depth > best.depth:
-            best, reach = contact, lesser(reach, greater(-contact.depth, 0.0))
+            best, face, reach = contact, first, lesser(reach, greater(-contact.depth, 0.0))
+    if best.depth > slack and _is_on_seam(a, best, slack):
+        return _across_seam(a, b, face, best)
     return best if best.depth > -math.inf else Contact(best.point, best.normal, 0.0)
+
+
+@routine
+def _is_on_seam(mesh: Body, contact: Contact, slack: float) -> bool:
+    """Whether a contact pushes off one triangle's edge, and into its neighbour."""
+    spot, close = (
+        along(contact.point, contact.normal, contact.depth / 2),
+        slack + contact.depth / 1000,
+    )
+    descent = begin(mesh, ball(spot, 0.0), ZERO, new_stack())
+    while advance(descent, close, 1.0):
+        triangle, point = pieces(descent)
+        rises = height(triangle, contact.normal) > dot(spot, contact.normal) + close
+        if rises and within(triangle, point, close, slack):
+            return True
+    return False
+
+
+@routine
+def _across_seam(mesh: Body, other: Body, face: Body, contact: Contact) -> Contact:
+    """The shorter of two ways out: off the face's plane, or on past all the triangles close by."""
+    normal = contact.normal
+    depth = _height_near(mesh, other, normal) + height(other, neg(normal))
+    across = unit(cross(face.basis[1], face.basis[2]))
+    for side in (across, neg(across)):
+        overlap = height(face, side) + height(other, neg(side))
+        if overlap < depth:
+            normal, depth = side, overlap
+    return Contact(contact.point, normal, depth)
+
+
+@routine
+def _height_near(mesh: Body, region: Body, axis: Vec) -> float:
+    axes, ranges = _new_axes(), _new_ranges()
+    store(axes, 0, axis)
+    _project(mesh, region, axes[:1], ranges)
+    return float(ranges[0, 1])
 
 
 @inline

@@ -72,7 +72,7 @@ def closest_approach(a: Body, b: Body, reach: float, slack: float) -> Contact:
     while advance(descent, reach + slack, 1.0):
         first, second = pieces(descent)
         gap = measure(first, second, reach + slack, slack / 4)
-        distance = gap.least - first.radius - second.radius
+        distance = greater(gap.least, 0.0) - first.radius - second.radius
         if distance <= reach + slack and -distance > best.depth:
             middle = along(gap.point, gap.normal, first.radius + distance / 2)
             best, reach = Contact(middle, gap.normal, -distance), distance
