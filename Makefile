@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint format
+.PHONY: run test test-bounds lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid serve $(ARGS)
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest $(ARGS)
+
+# Kernels do not check their indices. This compiles them again so that they do, to a cache of their own.
+test-bounds: $(VENV)/.has-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest tests/geometry tests/world -k "not fcl" $(ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

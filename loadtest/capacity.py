@@ -1,0 +1,85 @@
+"""How soon a large mesh is ready, and what its instances cost: `python loadtest/capacity.py`.
+
+Each figure is taken in a fresh process. Memory is the resident set, as Linux reports it.
+"""
+
+import gc
+import mmap
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+from scenes import swarm
+
+import hitgrid
+
+SPHERE = {"type": "sphere", "radius": 1}
+MESH = {"type": "mesh", "mesh": "model"}
+INSTANCES = 100_000
+
+
+def bumpy_ring(around, across):
+    """A closed mesh within the unit ball, with its triangles in no useful order."""
+    i, j = np.indices((around, across)).reshape(2, -1)
+    u, v = 2 * np.pi * i / around, 2 * np.pi * j / across
+    tube = 0.25 + 0.05 * np.sin(9 * u) * np.sin(5 * v)
+    out = 0.7 + tube * np.cos(v)
+    steps = (0, 0), (0, 1), (1, 1), (1, 0)
+    quads = np.column_stack([(i + di) % around * across + (j + dj) % across for di, dj in steps])
+    return {
+        "vertices": np.column_stack([out * np.cos(u), tube * np.sin(v), out * np.sin(u)]),
+        "triangles": np.random.default_rng(0).permutation(
+            quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        ),
+    }
+
+
+def fill(mesh, shape, count):
+    """A world of instances that has answered a ray and a tick."""
+    world, (centres, radii) = hitgrid.World(), swarm(count)
+    if shape is MESH:
+        world.put_mesh("model", **mesh)
+    columns = {"ids": np.arange(count), "positions": centres, "scales": np.tile(radii, (3, 1)).T}
+    world.update(spawn=[{"shape": shape} | columns])
+    origin = centres[0] + (0.7 * radii[0], 1, 0)
+    assert world.raycast(origins=[origin], directions=[[0, -1, 0]]).ids[0] >= 0
+    world.tick()
+    return world
+
+
+def load_kernels():
+    for shape in (SPHERE, MESH):
+        fill(bumpy_ring(20, 10), shape, 2000)
+
+
+def seconds_until_ready():
+    load_kernels()
+    mesh, start = bumpy_ring(1000, 500), perf_counter()
+    fill(mesh, MESH, 1)
+    return perf_counter() - start
+
+
+def resident_bytes():
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+def megabytes_of(kind):
+    load_kernels()
+    mesh, before = bumpy_ring(100, 50), resident_bytes()
+    _world = fill(mesh, MESH if kind == "mesh" else SPHERE, INSTANCES)
+    return (resident_bytes() - before) / 1e6
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+if __name__ == "__main__":
+    print(f"1,000,000 triangles, from arrays to first query: {apart(seconds_until_ready):.2f} s")
+    spheres, meshes = apart(megabytes_of, "sphere"), apart(megabytes_of, "mesh")
+    print(f"{INSTANCES:,} spheres: {spheres:.1f} MB")
+    print(f"{INSTANCES:,} instances of one mesh: {meshes:.1f} MB ({meshes / spheres:.2f} times)")
