@@ -23,6 +23,7 @@ class Limits:
     max_rays: int = 1_000_000
     max_pairs: int = 10_000_000
     max_history: int = 1024
+    max_history_bytes: int = 1 << 30
     max_coordinate: float = MAX_LENGTH
 
     def check(self, limit: str, amount: float, field: str) -> None:

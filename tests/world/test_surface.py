@@ -13,6 +13,7 @@ METHODS = [
     *("configure", "info", "objects", "update"),
     *("collisions", "nearest", "pick", "raycast", "tick"),
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
+    *("on_pick", "on_tick", "overlap", "select", "sweep"),
 ]
 
 

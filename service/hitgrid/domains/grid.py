@@ -53,6 +53,11 @@ class Grid:
     def __len__(self) -> int:
         return len(self.cells.owners)
 
+    @property
+    def nbytes(self) -> int:
+        """How much memory its arrays take."""
+        return sum(part.nbytes for part in self.cells if isinstance(part, np.ndarray))
+
     def ignores(self, other: "Grid") -> bool:
         """Whether filters are known to rule out every pair between the two."""
         return bool(self.kind and other.kind and self.kind.ignores(other.kind))

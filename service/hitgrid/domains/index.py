@@ -97,7 +97,8 @@ class Index:
         """The serial of the segment that holds each slot. Its entries elsewhere are stale."""
         self.fresh = np.zeros(0, np.bool_)
         """Slots whose boxes have changed since candidate pairs were last found."""
-        self.is_settled = True
+        self.unsettled = 0
+        """How many changes the grids have yet to follow."""
         self._states = np.zeros(0, np.uint8)
         self._sliced = np.zeros(0, np.bool_)
         self._boxes = np.zeros((0, 2, 3))
@@ -117,11 +118,11 @@ class Index:
             self._states, self._sliced = resized(self._states, rows), resized(self._sliced, rows)
             self._boxes, self.beads = resized(self._boxes, rows), resized(self.beads, rows)
         _raise_states(self._states, slots, REPLACED if replaced else MOVED)
-        self.is_settled &= not len(slots)
+        self.unsettled += len(slots)
 
     def settle(self) -> None:
         """Bring the grids up to date."""
-        if self.is_settled:
+        if not self.unsettled:
             return
         slots = np.flatnonzero(self._states.view(np.bool_))
         lengths = self.margin / 2, _PADDING_SHARE * self.size, self._bead_scale
@@ -138,7 +139,7 @@ class Index:
             self._bead_scale = UNITS_A_DOMAIN / self.size
             slots = np.flatnonzero(self.homes)
             set_beads(self.objects.bodies, slots, self.margin / 2, self._bead_scale, self.beads)
-        self.is_settled = True
+        self.unsettled = 0
 
     def _rehome(self, strays: Array) -> None:
         filters = self.objects.filters

@@ -97,7 +97,7 @@ def _meet_entries(
 
 
 @inline
-def _name_owners(first_owners: Array, second_owners: Array, pairs: Array, count: int) -> int:
+def name_owners(first_owners: Array, second_owners: Array, pairs: Array, count: int) -> int:
     """Turn rows into owners, now that only the overlaps are left."""
     for at in range(count):
         pairs[at, 0], pairs[at, 1] = first_owners[pairs[at, 0]], second_owners[pairs[at, 1]]
@@ -115,13 +115,13 @@ def _join_buckets(
         entry, end = cells.entries[at], wide(cells.starts[unsigned(bucket + 1)])
         more = _meet_entries(cells, at + 1, end, entry, entry >> ROW_SHIFT, pairs, count)
         if more == FULL:
-            return at, _name_owners(cells.owners, cells.owners, pairs, count)
+            return at, name_owners(cells.owners, cells.owners, pairs, count)
         count = more
-    return stop, _name_owners(cells.owners, cells.owners, pairs, count)
+    return stop, name_owners(cells.owners, cells.owners, pairs, count)
 
 
 @inline
-def _meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int:
+def meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int:
     if not overlap(box, (cells.low, cells.high)):
         return count
     span = clipped_span(box, cells)
@@ -155,7 +155,7 @@ def _fetch_entries(cells: Cells, box: Box) -> None:
 
 @kernel
 def _join_box(cells: Cells, box: Box, pairs: Array) -> int:
-    return _name_owners(cells.owners, cells.owners, pairs, _meet_box(cells, box, 0, pairs, 0))
+    return name_owners(cells.owners, cells.owners, pairs, meet_box(cells, box, 0, pairs, 0))
 
 
 @kernel
@@ -166,11 +166,11 @@ def _join_boxes(
     for row in range(start, stop):
         if len(cells.entries) > _CACHED_ENTRIES and row + _AHEAD < stop:
             _fetch_entries(cells, box_at(boxes, row + _AHEAD))
-        more = _meet_box(cells, box_at(boxes, row), row, pairs, count)
+        more = meet_box(cells, box_at(boxes, row), row, pairs, count)
         if more == FULL:
-            return row, _name_owners(owners, cells.owners, pairs, count)
+            return row, name_owners(owners, cells.owners, pairs, count)
         count = more
-    return stop, _name_owners(owners, cells.owners, pairs, count)
+    return stop, name_owners(owners, cells.owners, pairs, count)
 
 
 @kernel

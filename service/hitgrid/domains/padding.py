@@ -3,6 +3,8 @@
 While an object stays in its box, neither the grids nor the candidate pairs need to change.
 """
 
+import numpy as np
+
 from hitgrid.domains.beads import bead_of
 from hitgrid.domains.cells import Box, box_at, store_box
 from hitgrid.geometry.bodies import Bodies
@@ -41,8 +43,14 @@ def tight_box(bodies: Bodies, slot: int, grown: float) -> Box:
     return sub(centre, half), add(centre, half)
 
 
+def bounding_boxes(bodies: Bodies, slots: Array, grown: float) -> Array:
+    boxes = np.empty((len(slots), 2, 3))
+    _fill_boxes(bodies, slots, grown, boxes)
+    return boxes
+
+
 @kernel
-def tight_boxes(bodies: Bodies, slots: Array, grown: float, boxes: Array) -> None:
+def _fill_boxes(bodies: Bodies, slots: Array, grown: float, boxes: Array) -> None:
     for row, slot in enumerate(slots):
         low, high = tight_box(bodies, slot, grown)
         store_box(boxes, row, low, high)

@@ -60,7 +60,7 @@ class HullModel(Model):
     def __init__(self, points: Array) -> None:
         self.points = points.copy()
         super().__init__(self.points)
-        self._find_hull()
+        self.planes = self._find_hull().planes
 
 
 class MeshModel(Model):

@@ -23,6 +23,11 @@ _AHEAD = 8
 
 def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
     """Those rows of `pairs` whose two slots are at most `margin` apart."""
+    return pairs.compress(verdicts_on(bodies, pairs, margin), axis=0)
+
+
+def verdicts_on(bodies: Bodies, pairs: Array, margin: float) -> Array:
+    """For each pair, whether it collides."""
     verdicts = np.empty(len(pairs), np.uint8)
     unsure = in_chunks(
         lambda start, stop: _sift(bodies, pairs[start:stop], margin, verdicts[start:stop]),
@@ -36,7 +41,7 @@ def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
             len(rows),
             64,
         )
-    return pairs.compress(verdicts.view(bool), axis=0)
+    return verdicts.view(np.bool_)
 
 
 @kernel

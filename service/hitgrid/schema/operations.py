@@ -138,6 +138,36 @@ NEAREST = Operation(
     "Find the objects nearest to a point",
     {"point": [0, 0, 0], "k": 3},
 )
+SELECT = Operation(
+    "select",
+    "POST",
+    "/select",
+    Effect.QUERY,
+    requests.Select,
+    replies.Selected,
+    "Find the pickable objects in a dragged rectangle",
+    _VIEW | {"rect": {"x": 300, "y": 200, "width": 200, "height": 200}},
+)
+OVERLAP = Operation(
+    "overlap",
+    "POST",
+    "/overlap",
+    Effect.QUERY,
+    requests.Overlap,
+    replies.Overlaps,
+    "Find the objects that a shape touches",
+    {"shape": _BALL, "position": [0, 1, 9]},
+)
+SWEEP = Operation(
+    "sweep",
+    "POST",
+    "/sweep",
+    Effect.QUERY,
+    requests.Sweep,
+    replies.Swept,
+    "Find the first object in the way of a moving shape",
+    {"shape": _BALL, "translation": [0, 0, 20]},
+)
 PUT_MESH = Operation(
     "put_mesh",
     "PUT",

@@ -62,8 +62,8 @@ def raycast(state: State, request: Raycast) -> RayHits:
     state.limits.check("max_rays", len(request.origins), "origins")
     reaches = np.empty(len(request.origins))
     reaches[:] = math.inf if request.max_distance is None else request.max_distance
-    state.index.settle()
-    sieve = state.sieve(request, pickable_only=request.pickable_only)
     lines = request.origins, request.directions, reaches
-    rays, points = cast(state, state.index.grids, sieve, request, lines)
+    with state.as_at(request.at_tick) as moment:
+        sieve = state.sieve(request, pickable_only=request.pickable_only)
+        rays, points = cast(state, moment.grids, sieve, request, lines)
     return RayHits(state.ids.of(rays.slots), rays.distances, points, rays.normals, rays.triangles)

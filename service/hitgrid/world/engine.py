@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from typing import Any, NamedTuple, Self
 
 from hitgrid.errors import ConflictError
 from hitgrid.limits import NO_LIMITS, Limits
 from hitgrid.schema import operations
+from hitgrid.schema.events import Event, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.fields import Model
 from hitgrid.schema.objects import Guarded
 from hitgrid.schema.operations import OPERATIONS, Operation, Reply
-from hitgrid.schema.requests import Tick
+from hitgrid.schema.replies import Ticked
+from hitgrid.schema.requests import Pick, Tick
 from hitgrid.schema.wire import Format, decode, encode
 from hitgrid.world import (
     casting,
@@ -20,6 +23,8 @@ from hitgrid.world import (
     meshes,
     nearest,
     picking,
+    probes,
+    selecting,
     settings,
     snapshots,
     ticks,
@@ -27,6 +32,7 @@ from hitgrid.world import (
 )
 from hitgrid.world.state import State
 
+_SMALL_CHANGE = 1024
 Handler = Callable[[State, Any], Any]
 _HANDLERS: dict[Operation[Any], Handler] = {
     operations.CONFIGURE: settings.configure,
@@ -38,6 +44,9 @@ _HANDLERS: dict[Operation[Any], Handler] = {
     operations.PICK: picking.pick,
     operations.RAYCAST: casting.raycast,
     operations.NEAREST: nearest.nearest,
+    operations.SELECT: selecting.select,
+    operations.OVERLAP: probes.overlap,
+    operations.SWEEP: probes.sweep,
     operations.PUT_MESH: meshes.put_mesh,
     operations.MESHES: meshes.meshes,
     operations.GET_MESH: meshes.get_mesh,
@@ -63,6 +72,8 @@ class Engine:
     def __init__(self, name: str, limits: Limits) -> None:
         self.state = State(name, limits)
         self.lock = threading.RLock()
+        self.observer: Callable[[Event], None] | None = None
+        """Hears of each event once it is final, in order, while the lock is held."""
 
     @classmethod
     def restored(
@@ -96,7 +107,7 @@ class Engine:
     @property
     def is_settled(self) -> bool:
         """Whether a query can start without bringing the index up to date first."""
-        return self.state.index.is_settled
+        return not self.state.index.unsettled
 
     def snapshot(self) -> bytes:
         """The whole world. From within `keep`, take one only for a change of settings."""
@@ -122,6 +133,8 @@ class Engine:
         else:
             with self.lock:
                 reply = _HANDLERS[operation](self.state, request)
+                if self.observer and isinstance(request, Pick) and request.notify:
+                    _announce_hit(self.observer, reply, request.tag)
         return reply
 
     def _write(self, write: Write, handle: Handler, keep: Callable[[Write], None] | None) -> Any:
@@ -143,4 +156,19 @@ class Engine:
                 keep(write)
         if request_id is not None:
             state.receipts.add(request_id, state.facts.version, operation.name, reply)
+        if state.index.grids and state.index.unsettled <= _SMALL_CHANGE:
+            state.index.settle()  # now, so that the next query is as quick as any other
+        if self.observer:
+            self.observer(_write_event(reply, state.facts.version))
         return reply
+
+
+def _announce_hit(observer: Callable[[Event], None], picked: Any, tag: Any) -> None:
+    if picked.id is not None:
+        observer(PickEvent(*(getattr(picked, field.name) for field in fields(picked)), tag=tag))
+
+
+def _write_event(reply: Any, version: int) -> Event:
+    if isinstance(reply, Ticked):
+        return TickEvent(reply.tick, version, reply.began, reply.ended)
+    return UpdateEvent(version)

@@ -22,9 +22,9 @@ def pick(state: State, request: Pick) -> Picked:
     """The `pick` operation."""
     mouse, hits = request.mouse, []
     ray = ray_through(request.camera, request.viewport, mouse.x, mouse.y)
-    if state.facts.settings.picking_enabled and in_viewport(request.viewport, mouse.x, mouse.y):
-        state.index.settle()
-        hits = _hits(state, state.index.grids, request, ray)
+    with state.as_at(request.at_tick) as moment:
+        if state.facts.settings.picking_enabled and in_viewport(request.viewport, mouse.x, mouse.y):
+            hits = _hits(state, moment.grids, request, ray)
     first = hits[0] if hits else _MISS
     return Picked(
         first.id,
@@ -33,7 +33,7 @@ def pick(state: State, request: Pick) -> Picked:
         first.distance,
         first.triangle,
         first.data,
-        state.facts.version,
+        moment.version,
         hits if request.max_hits > 1 else None,
     )
 

@@ -3,7 +3,7 @@
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings
 from hitgrid.world.catalogue import Catalogue
+from hitgrid.world.history import History, Moment
 from hitgrid.world.ids import Ids
 from hitgrid.world.receipts import Receipts
 from hitgrid.world.table import Table
@@ -61,6 +62,7 @@ class State:
         self.ids = Ids()
         self.table = Table()
         self.catalogue = Catalogue()
+        self.history = History(self.table)
         self.receipts = Receipts()
         self.stirred = np.zeros(len(self.table), np.bool_)
         """Slots whose pairs may differ from the last tick's."""
@@ -78,7 +80,7 @@ class State:
         """About how much memory the world takes."""
         facts = self.facts
         held = facts.data_bytes + facts.pairs.nbytes + self.catalogue.nbytes + self.receipts.nbytes
-        return _BYTES_A_WORLD + _BYTES_AN_OBJECT * facts.objects + held
+        return _BYTES_A_WORLD + _BYTES_AN_OBJECT * facts.objects + held + self.history.nbytes
 
     def reindex(self) -> None:
         """Start the index afresh, for the present settings."""
@@ -134,8 +136,10 @@ class State:
             self.table.undo, self._touched = None, []
             self._bury(before.tick)
             self.tidy()
+        self.history.record(undo)
         while self.on_commit:
             self.on_commit.pop(0)()
+        self.history.trim(self.facts.settings.history, self.limits.max_history_bytes)
 
     def tidy(self) -> None:
         """Let go of unused hulls and meshes, from time to time."""
@@ -175,6 +179,13 @@ class State:
         while self._graves and self._graves[0][0] + self.facts.settings.history <= self.facts.tick:
             died, slots = self._graves.popleft()
             self.ids.release(slots[(self._died[slots] == died) & ~self.table["alive"][slots]])
+
+    def as_at(self, tick: int | None) -> AbstractContextManager[Moment]:
+        """A past tick, with the table as it was then; or the present."""
+        if tick is not None:
+            return self.history.rewound(tick)
+        self.index.settle()
+        return nullcontext(Moment(self.facts.version, self.index.grids))
 
     def sieve(self, query: Filtered, *, pickable_only: bool = False) -> Sieve:
         """What a query may see."""

@@ -88,6 +88,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns["alive"])
 
+    def is_blank(self, name: str) -> bool:
+        """Whether a column has only ever held zeros."""
+        return name in self._blank
+
     def show(self, columns: dict[str, Array]) -> None:
         """Stand for these arrays from now on."""
         self.columns = columns

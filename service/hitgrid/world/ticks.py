@@ -1,13 +1,18 @@
 """One step of a world."""
 
+from itertools import chain
+
 import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS
+from hitgrid.geometry.vectors import Array
 from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
-from hitgrid.world.collisions import contacts_of, gathered, touching_now
+from hitgrid.world.collisions import gathered, touching_now
+from hitgrid.world.history import Moment
 from hitgrid.world.ordering import changes
 from hitgrid.world.state import State
+from hitgrid.world.sweeping import swept_slots, timed_contacts, touched_on_the_way
 from hitgrid.world.table import copy_rows
 from hitgrid.world.traits import Writer
 from hitgrid.world.updates import apply_update
@@ -17,18 +22,21 @@ def tick(state: State, request: Tick) -> Ticked:
     """The `tick` operation."""
     facts, ids = state.facts, state.ids
     _advance(state, request)
-    pairs = gathered(state, touching_now(state))
+    batches, swept = touching_now(state), swept_slots(state)
+    pairs = gathered(
+        state, chain(batches, touched_on_the_way(state, swept)) if len(swept) else batches
+    )
     began, ended = changes(facts.pairs, pairs, ids.keys)
     facts.pairs = pairs
     reported = pairs if request.report == "all" else began
-    state.on_commit.append(lambda: _close(state))
+    state.on_commit += [lambda: _close(state, swept), lambda: _remember(state)]
     return Ticked(
         tick=facts.tick,
         version=facts.version,
         pairs=ids.of(pairs) if request.report == "all" else None,
         began=ids.of(began),
         ended=ids.of(ended),
-        contacts=contacts_of(state, reported, facts.settings.margin) if request.contacts else None,
+        contacts=timed_contacts(state, reported, swept) if request.contacts else None,
     )
 
 
@@ -36,7 +44,7 @@ def tick_blindly(state: State, request: Tick) -> None:
     """A tick that finds no pairs, for replaying one that another will follow."""
     _advance(state, request)
     state.facts.pairs = NO_PAIRS
-    state.on_commit += [lambda: _close(state), lambda: state.stirred.fill(True)]
+    state.on_commit.append(lambda: _close(state, slice(None)))
 
 
 def _advance(state: State, request: Tick) -> None:
@@ -50,6 +58,15 @@ def _advance(state: State, request: Tick) -> None:
         state.changed(slots, replaced=False)
 
 
-def _close(state: State) -> None:
+def _close(state: State, unsure: Array | slice) -> None:
+    """`unsure` are the slots whose pairs need not hold for where they are now."""
     copy_rows(state.table["position"], state.table["origin"], np.flatnonzero(state.stirred))
     state.after_tick()
+    state.stirred[unsure] = True
+
+
+def _remember(state: State) -> None:
+    facts = state.facts
+    if facts.settings.history:
+        moment = Moment(facts.version, state.index.grids)
+        state.history.mark(facts.tick, moment, state.catalogue.models)

@@ -21,7 +21,7 @@ from hitgrid.world.table import DERIVED
 FIELDS = ("shape", *Traits.model_fields)
 GEOMETRIC = {"shape", "volume", "rotation", "scale", "matrix"}
 """The fields that bounds depend on."""
-_SHAPE_COLUMNS = ("shape", "size", "model", "solid")
+SHAPE_COLUMNS = ("shape", "size", "model", "solid")
 VOLUMES: tuple[Volume, ...] = get_args(Volume)
 
 
@@ -62,7 +62,7 @@ class Writer:
 
     def refit(self) -> None:
         """Work out the bounds, once all fields are set."""
-        table, slots, limits = self._state.table, self._slots, self._state.limits
+        table, slots = self._state.table, self._slots
         if self._save:
             for name in DERIVED:
                 table.save(name, slots)
@@ -73,8 +73,7 @@ class Writer:
         reaches = in_chunks(
             lambda start, stop: fit(table.bodies, slots[start:stop]), len(slots), 8192
         )
-        if max(reaches) > 4 * limits.max_coordinate:  # room for the diagonal of the largest shape
-            raise limits.exceeded("max_coordinate", self._where, "a size, once scaled, is")
+        check_reach(self._state, max(reaches), self._where)
 
     def _write(self, name: str, values: Any) -> None:
         self._state.table.write(name, self._slots, values, save=self._save)
@@ -86,8 +85,8 @@ class Writer:
         self._state.table.write("position", slots, positions, save=self._save)
 
     def _set_shapes(self, shapes: Sequence[Shape] | Array) -> None:
-        rows = [_shape_row(self._state, shape, self._where) for shape in shapes]
-        for name, values in zip(_SHAPE_COLUMNS, zip(*rows, strict=True), strict=True):
+        rows = [shape_row(self._state, shape, self._where) for shape in shapes]
+        for name, values in zip(SHAPE_COLUMNS, zip(*rows, strict=True), strict=True):
             self._write(name, values)
 
     def _set_matrices(self, values: Sequence[Any] | Array) -> None:
@@ -103,6 +102,12 @@ class Writer:
         columns = values.reshape(-1, 4, 4)[:, :, :3]
         self._state.table.write("matrix", slots, columns[:, :3], save=self._save)
         self._set_positions(slots, columns[:, 3].copy())
+
+
+def check_reach(state: State, reach: float, where: str) -> None:
+    """Refuse bounds that are too large. There is room for the diagonal of the largest shape."""
+    if reach > 4 * state.limits.max_coordinate:
+        raise state.limits.exceeded("max_coordinate", where, "a size, once scaled, is")
 
 
 def _normalised(quaternions: Array) -> Array:
@@ -124,8 +129,8 @@ def _normalise(quaternions: Array, units: Array) -> None:
         units[row, 0], units[row, 1], units[row, 2], units[row, 3] = x, y, z, w
 
 
-def _shape_row(state: State, shape: Shape, where: str) -> tuple[int, Vec, int, bool]:
-    """The values of `_SHAPE_COLUMNS`."""
+def shape_row(state: State, shape: Shape, where: str) -> tuple[int, Vec, int, bool]:
+    """The values of `SHAPE_COLUMNS`."""
     match shape:
         case Sphere(radius=radius):
             return SPHERE, (radius, radius, radius), NO_MODEL, True

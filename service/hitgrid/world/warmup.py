@@ -26,6 +26,7 @@ def warm_up() -> None:
     world.tick(contacts=True)
     world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
     world.collisions(margin=1)
+    world.update(patch=[{"id": 3, "fast": True, "group": 1, "position": [40, 40, 40]}])
     for operation in OPERATIONS.values():
         getattr(world, operation.name)(**operation.example)
     mark_warm()

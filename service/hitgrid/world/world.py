@@ -1,14 +1,19 @@
 """The library's face of a world."""
 
+import logging
+from collections.abc import Callable
 from typing import Any
 
 from hitgrid.limits import Limits
+from hitgrid.schema.events import Event, PickEvent, TickEvent
 from hitgrid.schema.fields import Model
 from hitgrid.schema.methods import Methods
 from hitgrid.schema.operations import Operation, Reply
 from hitgrid.schema.requests import Settings
 from hitgrid.world.engine import Engine
 from hitgrid.world.settings import configure
+
+_log = logging.getLogger("hitgrid")
 
 
 class World(Methods):
@@ -22,6 +27,31 @@ class World(Methods):
     ) -> None:
         self._engine = Engine(name, limits or Limits())
         configure(self._engine.state, Settings.parse(settings))
+        self._callbacks: dict[object, tuple[type[Event], Callable[[Any], object]]] = {}
+
+    def on_pick(self, callback: Callable[[PickEvent], object]) -> Callable[[], object]:
+        """Call back when a pick with `notify=True` hits. Returns a function that ends this."""
+        return self._subscribe(PickEvent, callback)
+
+    def on_tick(self, callback: Callable[[TickEvent], object]) -> Callable[[], object]:
+        """Call back after each tick. Returns a function that ends this."""
+        return self._subscribe(TickEvent, callback)
+
+    def _subscribe(
+        self, kind: type[Event], callback: Callable[[Any], object]
+    ) -> Callable[[], object]:
+        token = object()
+        self._callbacks[token] = kind, callback
+        self._engine.observer = self._announce
+        return lambda: self._callbacks.pop(token, None)
+
+    def _announce(self, event: Event) -> None:
+        for kind, callback in list(self._callbacks.values()):
+            if isinstance(event, kind):
+                try:
+                    callback(event)
+                except Exception:  # noqa: BLE001 - the write stands, so its reply must get through
+                    _log.exception("a %s callback failed", event.type)
 
     def _perform(self, operation: Operation[Reply], request: Model) -> Reply:
         return self._engine.perform(operation, request)

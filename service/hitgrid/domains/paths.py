@@ -1,0 +1,86 @@
+"""Finds the boxes that a sliding box meets, by the domains along its way."""
+
+import math
+from collections.abc import Iterator
+
+from hitgrid.domains.cells import Box, Cells, box_at
+from hitgrid.domains.joins import FULL, in_batches, meet_box, name_owners
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    Array,
+    Vec,
+    add,
+    greater,
+    largest,
+    lesser,
+    load,
+    lower,
+    magnitude,
+    rates,
+    slab_interval,
+    splat,
+    sub,
+    times,
+    upper,
+)
+from hitgrid.jit import inline, kernel, prefetch
+
+_BOXES_PER_STEP = 32  # how many boxes can be tried in the time of one step
+
+
+def pairs_along(boxes: Array, travels: Array, owners: Array, cells: Cells) -> Iterator[Array]:
+    """The owners of boxes that slide by `travels`, each beside those of the boxes it meets."""
+    return in_batches(
+        lambda start, stop, pairs: _join_paths(cells, boxes, travels, owners, start, stop, pairs),
+        len(boxes),
+        256,
+    )
+
+
+@inline
+def _when_meeting(box: Box, rate: Vec, other: Box) -> tuple[float, float]:
+    enter, leave = slab_interval(sub(other[0], box[1]), sub(other[1], box[0]), rate)
+    return greater(enter, 0.0), lesser(leave, 1.0)
+
+
+@inline
+def _meet_path(cells: Cells, box: Box, travel: Vec, name: int, pairs: Array, count: int) -> int:
+    rounding = splat(8 * EPSILON * magnitude(travel))
+    box, rate = (sub(box[0], rounding), add(box[1], rounding)), rates(travel)
+    start, end = _when_meeting(box, rate, (cells.low, cells.high))
+    if start > end:
+        return count
+    stride = greater(cells.size, largest(sub(box[1], box[0])))
+    steps = max(math.ceil((end - start) * magnitude(travel) / stride), 1)
+    if steps * _BOXES_PER_STEP > len(cells.boxes):
+        steps = 1  # `meet_box` will try the boxes one by one
+    tried = -math.inf
+    for step in range(steps):
+        now, then = start + (end - start) * step / steps, start + (end - start) * (step + 1) / steps
+        a, b = times(travel, now), times(travel, then)
+        found = meet_box(
+            cells, (add(box[0], lower(a, b)), add(box[1], upper(a, b))), name, pairs, count
+        )
+        if found == FULL:
+            return FULL
+        for at in range(count, found):
+            prefetch(cells.boxes, pairs[at, 1])
+        for at in range(count, found):
+            pairs[count, 1] = pairs[at, 1]
+            enter, leave = _when_meeting(box, rate, box_at(cells.boxes, pairs[at, 1]))
+            count += (tried <= enter) & (enter <= leave)
+        tried = then - (then - now) / 8  # whatever was met well before this has been found
+    return count
+
+
+@kernel
+def _join_paths(
+    cells: Cells, boxes: Array, travels: Array, owners: Array, start: int, stop: int, pairs: Array
+) -> tuple[int, int]:
+    count = 0
+    for row in range(start, stop):
+        more = _meet_path(cells, box_at(boxes, row), load(travels, row), row, pairs, count)
+        if more == FULL:
+            return row, name_owners(owners, cells.owners, pairs, count)
+        count = more
+    return stop, name_owners(owners, cells.owners, pairs, count)

@@ -1,0 +1,43 @@
+"""What a world announces: on its event stream, and to the library's callbacks."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from hitgrid.schema.replies import PairColumn, Picked
+
+
+@dataclass(slots=True)
+class UpdateEvent:
+    """Any write but a tick."""
+
+    type: ClassVar[str] = "update"
+    version: int
+
+
+@dataclass(slots=True, eq=False)
+class TickEvent:
+    """A tick, by how its pairs differ from the last one's."""
+
+    type: ClassVar[str] = "tick"
+    tick: int
+    version: int
+    began: PairColumn
+    ended: PairColumn
+
+
+@dataclass(slots=True, kw_only=True)
+class PickEvent(Picked):
+    """A pick that hit and asked to `notify`, with its caller's `tag`."""
+
+    type: ClassVar[str] = "pick"
+    tag: Any
+
+
+@dataclass(slots=True)
+class GapEvent:
+    """Events were missed. Whatever a reader has built up from them is out of date."""
+
+    type: ClassVar[str] = "gap"
+
+
+Event = UpdateEvent | TickEvent | PickEvent | GapEvent

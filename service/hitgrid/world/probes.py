@@ -1,0 +1,92 @@
+"""Queries by a shape that is not part of the world: `overlap` and `sweep`.
+
+The shape is put in a slot of its own, so that every kernel for pairs serves these too.
+"""
+
+import math
+
+import numpy as np
+
+from hitgrid.domains.filters import seen
+from hitgrid.domains.padding import bounding_boxes
+from hitgrid.domains.paths import pairs_along
+from hitgrid.geometry.bounds import fit
+from hitgrid.geometry.pairs import verdicts_on
+from hitgrid.geometry.shape_casts import BURIED, find_stops
+from hitgrid.geometry.vectors import Array
+from hitgrid.schema.replies import Overlaps, Swept
+from hitgrid.schema.requests import Filtered, Overlap, Probe, Sweep
+from hitgrid.world.collisions import contacts_of
+from hitgrid.world.state import State
+from hitgrid.world.table import PROBE
+from hitgrid.world.traits import SHAPE_COLUMNS, check_reach, shape_row
+
+_SLOTS = np.array([PROBE], np.int64)
+
+
+def place(state: State, probe: Probe) -> float:
+    """Put a query's shape in its slot. Returns how far it reaches."""
+    state.tidy()  # the hulls of earlier queries
+    columns = state.table.columns
+    for name, value in zip(SHAPE_COLUMNS, shape_row(state, probe.shape, ""), strict=True):
+        columns[name][PROBE] = value
+    columns["has_matrix"][PROBE] = probe.matrix is not None
+    if probe.matrix:
+        axes = np.reshape(probe.matrix, (4, 4))[:, :3]
+        columns["matrix"][PROBE], columns["position"][PROBE] = axes[:3], axes[3]
+    else:
+        size = math.hypot(*probe.rotation)
+        columns["rotation"][PROBE] = [part / size for part in probe.rotation]
+        columns["position"][PROBE], columns["scale"][PROBE] = probe.position, probe.scale
+    return fit(state.table.bodies, _SLOTS)
+
+
+def near_probe(
+    state: State, query: Filtered, margin: float, *, pickable_only: bool = False
+) -> Array:
+    """The objects that a query sees around the placed shape, in id order."""
+    low, high = bounding_boxes(state.table.bodies, _SLOTS, margin)[0].tolist()
+    slots = state.index.around((tuple(low), tuple(high)))
+    return _by_id(state, seen(state.sieve(query, pickable_only=pickable_only), slots))
+
+
+def _by_id(state: State, slots: Array) -> Array:
+    return slots.take(state.ids.keys.take(slots).argsort())
+
+
+def with_probe(slots: Array) -> Array:
+    """Pairs of the placed shape and each of these."""
+    pairs = np.zeros((len(slots), 2), np.int32)
+    pairs[:, 1] = slots
+    return pairs
+
+
+def overlap(state: State, query: Overlap) -> Overlaps:
+    """The `overlap` operation."""
+    check_reach(state, place(state, query), "shape")
+    slots = near_probe(state, query, query.margin)
+    slots = slots[verdicts_on(state.table.bodies, with_probe(slots), query.margin)]
+    contacts = contacts_of(state, with_probe(slots), query.margin) if query.contacts else None
+    return Overlaps(state.ids.of(slots), contacts)
+
+
+def sweep(state: State, query: Sweep) -> Swept:
+    """The `sweep` operation."""
+    check_reach(state, place(state, query), "shape")
+    state.index.settle()
+    bodies, travel = state.table.bodies, query.translation
+    path = bounding_boxes(bodies, _SLOTS, 0.0), np.array([travel]), _SLOTS.astype(np.int32)
+    found = [pairs[:, 1] for grid in state.index.grids for pairs in pairs_along(*path, grid.cells)]
+    slots = _by_id(state, seen(state.sieve(query), np.concatenate([_SLOTS[:0], *found])))
+    stops = np.empty((len(slots), 3, 3))
+    find_stops(bodies, PROBE, slots, travel, stops)
+    times, depths, points, normals = stops[:, 0, 0], stops[:, 0, 1], stops[:, 1], stops[:, 2]
+    if len(buried := np.flatnonzero(times == BURIED)):
+        contacts = contacts_of(state, with_probe(slots[buried]), 0.0)
+        points[buried], normals[buried] = contacts.points, 0.0 - contacts.normals
+        depths[buried] = contacts.depths
+        times[buried] = np.where(contacts.normals @ travel > 0, 0, math.inf)
+    if not len(slots) or times[row := times.argmin()] > 1:
+        return Swept(None, None, None, None, None)
+    point, normal = tuple(points[row].tolist()), tuple(normals[row].tolist())
+    return Swept(state.ids.one(slots[row]), times.item(row), point, normal, depths.item(row))
