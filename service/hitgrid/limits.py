@@ -1,8 +1,10 @@
 """How much a request or a world may hold."""
 
 from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
 
-from hitgrid.errors import FieldError, LimitError
+from hitgrid.errors import FieldError, InvalidInputError, LimitError
 
 # Products of several lengths must neither overflow nor vanish in a double.
 MAX_LENGTH = 1e12
@@ -12,6 +14,9 @@ MAX_ID = 2**53 - 1  # the last integer that a JavaScript client can hold
 MAX_ID_CHARACTERS = 256
 MAX_DATA_BYTES = 4096
 MAX_DATA_DEPTH = 64
+
+# Beyond these, indices overflow and tests are no longer exact.
+_CEILINGS: dict[str, Any] = {"max_objects": 50_000_000, "max_coordinate": MAX_LENGTH}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,14 @@ class Limits:
     max_history: int = 1024
     max_history_bytes: int = 1 << 30
     max_coordinate: float = MAX_LENGTH
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            value, most = getattr(self, limit.name), _CEILINGS.get(limit.name, MAX_ID)
+            kind, noun = (Integral, "an integer") if limit.type is int else (Real, "a number")
+            is_number = isinstance(value, kind) and not isinstance(value, bool)
+            if not (is_number and 0 < value <= most):
+                raise InvalidInputError.at(limit.name, f"must be {noun} above 0, up to {most:,.0f}")
 
     def check(self, limit: str, amount: float, field: str) -> None:
         """Refuse an `amount` that is past the named limit."""
@@ -40,4 +53,4 @@ class Limits:
         return LimitError(f"{field}: {message}", [FieldError(field, message)])
 
 
-NO_LIMITS = Limits(**{field.name: MAX_ID for field in fields(Limits)})
+NO_LIMITS = Limits(**{field.name: MAX_ID for field in fields(Limits)} | _CEILINGS)

@@ -2,14 +2,22 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from functools import cache
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
+from hitgrid.api.access import Access
+from hitgrid.api.bodies import Bodies
 from hitgrid.api.formats import reply_format
+from hitgrid.api.front import Front
+from hitgrid.api.metrics import METRICS_TYPE, Metrics
 from hitgrid.api.openapi import add_worlds, problems
 from hitgrid.api.problems import report_problems
 from hitgrid.api.worlds import WORLDS, WorldRoutes
+from hitgrid.errors import UnavailableError
 from hitgrid.hosting.host import Host
 from hitgrid.version import VERSION
 
@@ -25,15 +33,7 @@ except the ids of a world that has ever held a string id.
 """
 
 
-class _Service(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        """The whole schema, which is put together when it is first asked for."""
-        if self.openapi_schema is None:
-            self.openapi_schema = add_worlds(super().openapi())
-        return self.openapi_schema
-
-
-def create_app(host: Host) -> FastAPI:
+def create_app(host: Host, access: Access, bodies: Bodies) -> ASGIApp:
     """The service for a host's worlds. It closes the host when it stops."""
 
     @asynccontextmanager
@@ -41,17 +41,21 @@ def create_app(host: Host) -> FastAPI:
         yield
         await host.close()
 
-    app = _Service(
+    app = FastAPIOffline(  # serves the scripts of /docs itself
         title="hitgrid",
         version=VERSION,
         description=_DESCRIPTION,
         lifespan=lifespan,
         redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.add_middleware(WorldRoutes, host=host)
+    own_routes = app.openapi
+    app.openapi = cache(lambda: add_worlds(own_routes()))  # type: ignore[method-assign]
     report_problems(app)
+    metrics = Metrics()
 
     @app.get(WORLDS, tags=["Contents"], summary="List the worlds")
     async def list_worlds(request: Request) -> Response:
@@ -65,7 +69,14 @@ def create_app(host: Host) -> FastAPI:
     @app.get("/readyz", tags=["Health"], summary="Whether it can answer", responses=problems(503))
     async def readiness() -> dict[str, str]:
         if not host.is_ready:
-            raise HTTPException(503, "hitgrid is still starting", {"Retry-After": "1"})
+            raise UnavailableError("hitgrid is still starting")
         return {"status": "ready"}
 
-    return app
+    @app.get(
+        "/metrics", tags=["Health"], summary="Prometheus metrics", response_class=PlainTextResponse
+    )
+    async def read_metrics() -> Response:
+        page = metrics.render(await host.stats(), bodies.buffered)
+        return Response(page, media_type=METRICS_TYPE)
+
+    return Front(WorldRoutes(host, bodies), app, access, metrics)

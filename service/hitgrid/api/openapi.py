@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from starlette.routing import compile_path
 
+from hitgrid.api.access import Right, right_for
 from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
 from hitgrid.api.worlds import DELETE_WORLD, WORLDS
 from hitgrid.schema.fields import NAME_PATTERN
@@ -23,6 +24,11 @@ _TAGS = {
     Effect.QUERY: "Queries",
     Effect.LIST: "Contents",
 }
+_KEY = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "HITGRID_API_KEY, or HITGRID_READ_KEY for the routes under Queries.",
+}
 _WORLD = {
     "name": "world",
     "in": "path",
@@ -36,7 +42,7 @@ def add_worlds(document: Schema) -> Schema:
     """Complete FastAPI's document with the routes that it does not serve itself."""
     schemas = _schemas()
     paths = document["paths"]
-    paths[WORLDS]["get"]["responses"] = {"200": _reply(WorldList)}
+    paths[WORLDS]["get"]["responses"] = {"200": _reply(WorldList)} | problems(503)
     for operation in OPERATIONS.values():
         route = paths.setdefault(f"{WORLDS}/{{world}}{operation.path}", {})
         route[operation.method.lower()] = _describe(operation, schemas)
@@ -45,10 +51,21 @@ def add_worlds(document: Schema) -> Schema:
         "summary": "Remove the world",
         "tags": [_TAGS[Effect.WRITE]],
         "parameters": [_WORLD],
-        "responses": {"204": {"description": "The world is gone."}} | problems(404, 422),
+        "responses": {"204": {"description": "The world is gone."}} | problems(404, 422, 503, 507),
     }
     document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
+    _add_access(document)
     return document
+
+
+def _add_access(document: Schema) -> None:
+    document["components"]["securitySchemes"] = {"key": _KEY}
+    for path, methods in document["paths"].items():
+        for described in methods.values():
+            described["responses"] |= problems(403)
+            if right_for(path) is not Right.NONE:
+                described["security"] = [{"key": []}, {}]  # a server may have no key
+                described["responses"] |= problems(401)
 
 
 def problems(*statuses: int) -> dict[int | str, Schema]:
@@ -85,7 +102,7 @@ def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
     in_path = list(compile_path(operation.path)[2])
     fields = operation.request.model_fields
     in_query = [name for name in fields if name not in (*in_path, FILE) and takes_query(operation)]
-    errors = (404, 409, 422) if operation.writes else (404, 422)
+    errors = (404, 413, 422, 503, *((409, 507) if operation.writes else ()))
     described: Schema = {
         "operationId": operation.name,
         "summary": operation.summary,

@@ -51,6 +51,8 @@ def problem(
     }
     if errors or status == HTTPStatus.UNPROCESSABLE_ENTITY:
         body["errors"] = [error._asdict() for error in errors]
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers = {"Retry-After": "1", **(headers or {})}
     return Response(orjson.dumps(body), status, headers, PROBLEM_TYPE)
 
 

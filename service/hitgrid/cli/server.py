@@ -1,72 +1,115 @@
-"""The server's process: its socket, its start, and what it tells the terminal."""
+"""The server's process: its start and its end."""
 
 import asyncio
+import logging
+import os
 import socket
+import threading
+from time import sleep
+from types import FrameType
+from typing import cast
 
-import typer
 import uvicorn
 
 from hitgrid import jit
 from hitgrid.api.app import create_app
+from hitgrid.api.bodies import Bodies
+from hitgrid.api.connections import Connection
+from hitgrid.cli.listening import access_at, listen, resolve, url_of
+from hitgrid.cli.logs import start_logging
 from hitgrid.cli.settings import Settings
-from hitgrid.errors import HitgridError
 from hitgrid.hosting.capacity import Capacity
 from hitgrid.hosting.local import LocalHost
 from hitgrid.limits import Limits
 
 _KEEP_ALIVE_SECONDS = 75  # past the usual proxy's 60, so that the proxy hangs up first
-_SHUTDOWN_SECONDS = 4
+_HANG_UP_SECONDS = 3.5
+_EXIT_SECONDS = 4.5
+_TICKS_A_SECOND = 10  # uvicorn's
+
+_log = logging.getLogger("hitgrid")
+
+
+class _Server(uvicorn.Server):
+    """Watches its connections, and stops in bounded time."""
+
+    def __init__(self, config: uvicorn.Config, stall_seconds: int) -> None:
+        super().__init__(config)
+        self._stall_seconds = stall_seconds
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_A_SECOND == 0:
+            for connection in self._connections():
+                connection.watch(self._stall_seconds)
+        return await super().on_tick(counter)
+
+    def handle_exit(self, _sig: int, _frame: FrameType | None) -> None:
+        if not self.should_exit:
+            self.should_exit = True
+            threading.Thread(target=_exit_when_late, name="hitgrid-exit", daemon=True).start()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Peers are dropped, but no call is cancelled: a write that has begun goes on.
+        asyncio.get_running_loop().call_later(_HANG_UP_SECONDS, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in self._connections():
+            connection.transport.abort()
+
+    def _connections(self) -> list[Connection]:
+        return cast("list[Connection]", list(self.server_state.connections))
 
 
 def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
     """Serve until interrupted. `/healthz` answers while the kernels are still compiling."""
+    address = resolve(settings.host)
+    access = access_at(address, settings)
+    start_logging(as_json=settings.log_format == "json", requests=settings.access_log)
     if settings.threads:
         jit.set_threads(settings.threads)
     host = LocalHost(limits, capacity)
+    largest = settings.max_body_bytes
     config = uvicorn.Config(
-        create_app(host),
+        create_app(host, access, Bodies(largest, settings.max_buffered_bytes or 4 * largest)),
+        http=Connection,
         ws="none",
-        log_level="warning",
+        log_config=None,
         access_log=False,
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     with (
-        _listen(settings.host, settings.port) as listener,
+        listen(address, settings.port) as listener,
         asyncio.Runner(loop_factory=config.get_loop_factory()) as runner,
     ):
-        runner.run(_serve(uvicorn.Server(config), host, listener))
+        runner.run(_serve(_Server(config, settings.stall_seconds), host, listener))
 
 
 async def _serve(server: uvicorn.Server, host: LocalHost, listener: socket.socket) -> None:
-    url = _url(listener)
-    typer.echo(f"Listening on {url}")
-    async with asyncio.TaskGroup() as tasks:  # a failed start stops the server
-        starting = tasks.create_task(_start(host, url))
-        await server.serve([listener])
-        starting.cancel()
+    url = url_of(listener)
+    _log.info("Listening on %s", url)
+    starting = asyncio.create_task(_start(server, host, url))
+    await server.serve([listener])
+    if not starting.done():
+        os._exit(0)  # Python cannot end cleanly under a compiler that is still at work
+    starting.result()
 
 
-async def _start(host: LocalHost, url: str) -> None:
+async def _start(server: uvicorn.Server, host: LocalHost, url: str) -> None:
     if not jit.is_warm():
-        typer.echo("First start: compiling the kernels, which later starts load from a cache ...")
-    await host.start()
-    typer.echo(f"Ready. The routes are described at {url}/docs")
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        _log.info("First start: compiling the kernels, which later starts load from a cache ...")
     try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:  # a name that cannot be encoded is a TypeError
-        raise HitgridError(f"cannot listen: {error}; choose another --host or --port") from None
-    # Without it, asyncio's own loop holds back each small reply until the last is acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        await host.start()
+    except Exception:
+        server.should_exit = server.force_exit = True  # early calls would wait for ever
+        raise
+    _log.info("Ready. The routes are described at %s/docs", url)
 
 
-def _url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def _exit_when_late() -> None:
+    """A kernel cannot be interrupted. To the store this is a kill, which it is built to survive."""
+    sleep(_EXIT_SECONDS)
+    _log.warning("Stopping with calls unfinished; none of them was acknowledged")
+    os._exit(0)
