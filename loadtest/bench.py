@@ -1,63 +1,74 @@
 """Time hitgrid beside its peers on the same inputs, and check that their answers agree."""
 
 import argparse
+import json
 import os
-from collections.abc import Callable, Iterator
-from itertools import islice
-from statistics import fmean
-from time import perf_counter
-from typing import Any
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from contenders import Step
-from workloads import WORKLOADS, Workload
+from timing import Contender, race
+from workloads import WORKLOADS
 
 from hitgrid import jit
 
-WARM_UP = 3  # steps that compile kernels and build indexes: checked, but not timed
-ROW = "{:<20} {:>7} {:>12}   {:<10} {:>10} {:>8}"
+CORES = os.cpu_count() or 1
+ROUNDING = 0.005  # peers in single precision get a few answers wrong
+ROW = "| {:<14} | {:<14} | {:>9} | {:>10} | {:>6} | {:>10} | {:>6} | {:>7} |"
 
 
-def measure(
-    workload: Workload, contender: Callable[[Any], Step], steps: int
-) -> tuple[float, list[Any]]:
-    """The mean milliseconds of a step, and every answer. Making the inputs is not timed."""
-    scene = workload.scene()
-    step = contender(scene)
-    seconds, answers = [], []
-    for given in islice(workload.inputs(scene), WARM_UP + steps):
-        start = perf_counter()
-        answer = step(given)
-        seconds.append(perf_counter() - start)
-        answers.append(answer)
-    return 1000 * fmean(seconds[WARM_UP:]), answers
-
-
-def compare(name: str, thread_counts: list[int], steps: int | None) -> Iterator[str]:
-    """A row for each thread count and peer. A wrong answer ends the run."""
+def compare(name: str) -> Iterator[dict]:
+    """A row for each peer. A wrong answer ends the run."""
     workload = WORKLOADS[name]
-    steps = steps or workload.steps
-    peers = {peer: measure(workload, setup, steps) for peer, setup in workload.peers.items()}
-    for threads in thread_counts:
-        jit.set_threads(threads)
-        ours, answers = measure(workload, workload.ours, steps)
-        for peer, (theirs, expected) in peers.items():
-            if not all(map(workload.agree, answers, expected)):
-                raise SystemExit(f"{name}: hitgrid and {peer} disagree")
-            ratio = f"{theirs / ours:.1f}x"
-            yield ROW.format(name, threads, f"{ours:.3f}", peer, f"{theirs:.3f}", ratio)
+    scene, contenders = workload.scene(), {}
+    for threads in {CORES, 1}:
+        prepare = partial(jit.set_threads, threads)
+        contenders[threads] = Contender(workload.ours(scene), workload.inputs(scene), prepare)
+    for peer, set_up in workload.peers.items():
+        try:
+            contenders[peer] = Contender(set_up(scene), workload.inputs(scene))
+        except ImportError as error:
+            print(f"{name}: {peer} is left out: {error}", file=sys.stderr)
+    timings = race(contenders, workload.steps)
+    mine, alone = timings[CORES], timings[1]
+    if any(map(workload.differing, mine.answers, alone.answers)):
+        raise SystemExit(f"{name}: the answers depend on the thread count")
+    for peer in filter(timings.__contains__, workload.peers):
+        differing = max(map(workload.differing, mine.answers, timings[peer].answers))
+        if differing > ROUNDING:
+            raise SystemExit(f"{name}: hitgrid and {peer} disagree on {differing:.1%}")
+        times = {"peer": timings[peer], "all": mine, "one": alone}
+        row = {"workload": name, "name": peer, "differing": float(differing)}
+        yield row | {key: timing.milliseconds for key, timing in times.items()}
 
 
 def main() -> None:
-    """Run the workloads that the command line names, or all."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, os.cpu_count() or 1}))
-    parser.add_argument("--steps", type=int, help="timed steps, in place of each workload's own")
-    options = parser.parse_args()
-    print(ROW.format("workload", "threads", "hitgrid ms", "peer", "peer ms", "ratio"))
+    parser.add_argument("--save", type=Path, help="also write the rows as JSON, for chart.py")
+    options, rows = parser.parse_args(), []
+    print(
+        ROW.format(
+            "workload",
+            "peer",
+            "peer ms",
+            f"{CORES} threads",
+            "ratio",
+            "1 thread",
+            "ratio",
+            "differ",
+        )
+    )
     for name in options.only:
-        for row in compare(name, options.threads, options.steps):
-            print(row, flush=True)
+        for row in compare(name):
+            figures = [f"{row['peer']:.2f}"]
+            for key in ("all", "one"):
+                figures += f"{row[key]:.2f}", f"{row['peer'] / row[key]:.1f}"
+            print(ROW.format(name, row["name"], *figures, f"{row['differing']:.3%}"), flush=True)
+            rows.append(row)
+    if options.save:
+        options.save.write_text(json.dumps(rows))
 
 
 if __name__ == "__main__":

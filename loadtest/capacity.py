@@ -38,7 +38,8 @@ def bumpy_ring(around, across):
 
 def fill(mesh, shape, count):
     """A world of instances that has answered a ray and a tick."""
-    world, (centres, radii) = hitgrid.World(), swarm(count)
+    world, scene = hitgrid.World(), swarm(count)
+    centres, radii = scene.centres, scene.radii
     if shape is MESH:
         world.put_mesh("model", **mesh)
     columns = {"ids": np.arange(count), "positions": centres, "scales": np.tile(radii, (3, 1)).T}

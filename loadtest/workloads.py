@@ -1,13 +1,16 @@
-"""What is timed: a scene, its inputs, who takes part, and how their answers are compared."""
+"""What is timed against peers: a scene, its inputs, who takes part, and how answers compare."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
+from itertools import repeat
 from typing import Any
 
-import contenders
 import numpy as np
+import ours
 import scenes
+from peers import engines, neighbours
 
 
 @dataclass(frozen=True)
@@ -16,47 +19,77 @@ class Workload:
 
     scene: Callable[[], Any]
     inputs: Callable[[Any], Iterator[Any]]
-    ours: Callable[[Any], contenders.Step]
-    peers: dict[str, Callable[[Any], contenders.Step]]
-    agree: Callable[[Any, Any], bool]
+    ours: Callable
+    peers: dict[str, Callable]
+    differing: Callable[[Any, Any], float]
+    """The share of two answers that disagrees."""
     steps: int
 
 
-def _same_pairs(ours: Any, theirs: Any) -> bool:
-    theirs = np.sort(theirs, axis=1)
-    return np.array_equal(ours, theirs[np.lexsort(theirs.T[::-1])])
+def _warp(name):
+    return lambda scene: getattr(import_module("peers.warp"), name)(scene)
 
 
-def _ticks(count: int, motion: Callable[[scenes.Floats], Iterator[scenes.Floats]]) -> Workload:
+def _pairs_differing(mine, theirs) -> float:
+    mine, theirs = (np.sort(pairs).astype(np.int64) @ (1 << 32, 1) for pairs in (mine, theirs))
+    return len(np.setxor1d(mine, theirs)) / len(mine)
+
+
+def _distances_differing(mine, theirs) -> float:
+    return (abs(np.minimum(mine, 1e9) - np.minimum(theirs, 1e9)) > 0.01).mean()
+
+
+def _ticks(scene, peers, motion=scenes.walk, steps=60) -> Workload:
     return Workload(
-        scene=partial(scenes.swarm, count),
-        inputs=lambda scene: motion(scene.centres),
-        ours=contenders.hitgrid_pairs,
-        peers={"cKDTree": contenders.ckdtree_pairs},
-        agree=_same_pairs,
-        steps=30,
+        scene, lambda s: motion(s.centres[: s.movers]), ours.ticks, peers, _pairs_differing, steps
     )
 
 
-def _clicks(_: object) -> Iterator[dict[str, float]]:
-    rng, viewport = np.random.default_rng(0), contenders.VIEWPORT
-    while True:
-        yield {"x": rng.uniform(0, viewport["width"]), "y": rng.uniform(0, viewport["height"])}
-
-
-def _picks(count: int) -> Workload:
+def _rays(scene, points, caster, peers) -> Workload:
     return Workload(
-        scene=partial(scenes.swarm, count),
-        inputs=_clicks,
-        ours=contenders.hitgrid_pick,
-        peers={"numpy": contenders.numpy_pick},
-        agree=lambda ours, theirs: ours == theirs,
-        steps=2000,
+        scene,
+        lambda s: repeat(scenes.rays(points(s), 100_000)),
+        caster,
+        peers,
+        _distances_differing,
+        5,
     )
 
 
+_CACHED = {"vesin": partial(neighbours.vesin, skin=2.0)}
+_AFRESH = {
+    "vesin": partial(neighbours.vesin, skin=0.0),
+    "Warp HashGrid": _warp("hash_grid"),
+    "cKDTree": neighbours.kd_tree,
+}
 WORKLOADS = {
-    "tick-100k-shuffled": _ticks(100_000, scenes.shuffle),
-    "tick-100k-walking": _ticks(100_000, scenes.walk),
-    "pick-100k": _picks(100_000),
+    "swarm-10k": _ticks(partial(scenes.swarm, 10_000), _CACHED, steps=300),
+    "swarm-100k": _ticks(partial(scenes.swarm, 100_000), _CACHED),
+    "swarm-1M": _ticks(partial(scenes.swarm, 1_000_000), _CACHED, steps=30),
+    "shuffled-100k": _ticks(partial(scenes.swarm, 100_000), _AFRESH, scenes.shuffle, 15),
+    "mixed-100k": _ticks(partial(scenes.mixed, 100_000), {"Warp Bvh": _warp("tree")}, steps=20),
+    "crates-100k": _ticks(
+        partial(scenes.crates, 100_000), {"Warp HashGrid": _warp("hash_grid")}, steps=30
+    ),
+    "city": _ticks(partial(scenes.city, 100_000), {"Warp Bvh": _warp("tree")}, steps=300),
+    "rays-swarm": _rays(
+        partial(scenes.swarm, 100_000),
+        lambda scene: scene.centres,
+        ours.rays_at_spheres,
+        {"Warp Bvh": _warp("rays"), "Jolt": engines.jolt},
+    ),
+    "rays-mesh": _rays(
+        partial(scenes.bumpy_ball, 7),
+        lambda mesh: mesh["vertices"],
+        ours.rays_at_mesh,
+        {"Embree": engines.embree},
+    ),
+    "mesh-couples": Workload(
+        partial(scenes.bumpy_ball, 5),
+        lambda _: repeat(scenes.near_poses(1000)),
+        ours.mesh_couples,
+        {"FCL": engines.fcl_couples},
+        lambda mine, theirs: (mine != theirs).mean(),
+        10,
+    ),
 }
