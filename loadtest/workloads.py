@@ -27,7 +27,10 @@ class Workload:
 
 
 def _warp(name):
-    return lambda scene: getattr(import_module("peers.warp"), name)(scene)
+    def set_up(scene):
+        return getattr(import_module("peers.warp"), name)(scene)
+
+    return set_up
 
 
 def _pairs_differing(mine, theirs) -> float:

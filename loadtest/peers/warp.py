@@ -67,7 +67,7 @@ def bounds(p: vecs, extent: vecs, low: vecs, high: vecs):
 def tree_pairs(s: Bodies, tree: wp.uint64, first: int, order: ints, low: vecs, high: vecs):
     i = order[wp.tid()]
     query = wp.bvh_query_aabb(tree, low[i], high[i])
-    k = 0
+    k = int(0)  # noqa: UP018, RUF046 - how Warp spells a variable
     while wp.bvh_query_next(query, k):
         j = first + k
         if j > i and overlap(s, i, j):
@@ -78,7 +78,7 @@ def tree_pairs(s: Bodies, tree: wp.uint64, first: int, order: ints, low: vecs, h
 def sphere_rays(tree: wp.uint64, p: vecs, r: floats, o: vecs, d: vecs, out: floats):
     i = wp.tid()
     query = wp.bvh_query_ray(tree, o[i], d[i])
-    j, best = 0, float(1e30)  # noqa: UP018
+    j, best = int(0), float(1e30)  # noqa: UP018, RUF046
     while wp.bvh_query_next(query, j, best):
         t = wp.dot(p[j] - o[i], d[i])
         depth = r[j] * r[j] - wp.length_sq(p[j] - o[i] - t * d[i])
@@ -129,7 +129,7 @@ def tree(scene: Scene):
         wp.launch(tree_pairs, movers, [s, bvh.id, first, order, low, high], record_cmd=True).launch
         for first, bvh in trees.items()
     ]
-    return _stepper(s, [resize.launch, lambda: trees[0].refit(), *queries])
+    return _stepper(s, [resize.launch, trees[0].refit, *queries])
 
 
 def rays(scene: Scene):

@@ -167,3 +167,19 @@ def test_listed_objects_can_be_upserted_again():
     listed = world_of(box(1, (1, 2, 3), **traits), sphere(2), SHEARED_BOX).objects().objects
     assert {name: getattr(listed[0], name) for name in traits} == traits
     assert world_of(*listed).objects().objects == listed
+
+
+def test_long_columns_of_string_ids_find_their_objects_through_churn():
+    rng, world, places = np.random.default_rng(0), hitgrid.World(), {}
+    for turn in range(8):
+        gone = [name for name in places if rng.random() < 0.2]
+        new = [f"{'é' * (n % 9)}fish-{turn}-{n}" for n in range(1500)] + gone[:5]
+        world.update(remove=gone, spawn=[{"shape": {"type": "sphere", "radius": 1}, "ids": new}])
+        names = rng.permutation([*(places.keys() - gone), *new]).tolist()
+        places = dict(zip(names, rng.uniform(0, 1e4, (len(names), 3)).tolist(), strict=True))
+        columns = {
+            "ids": names + gone[5:],
+            "positions": [*places.values(), *[[0, 0, 0]] * len(gone[5:])],
+        }
+        world.tick(update={"move": columns, "missing": "skip"})
+    assert {o.id: list(o.position) for o in world.objects(limit=100_000).objects} == places

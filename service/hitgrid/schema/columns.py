@@ -7,7 +7,7 @@ make a kernel compile again in the middle of a request.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from hitgrid.limits import MAX_ID, MAX_ID_CHARACTERS, MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.fields import ID_SCHEMA, affine_fault, check_id
 
 Array = NDArray[Any]
+_LONG_COLUMN = 64
 PACKED_TYPES = ("<f4", "<f8", "<i4", "<u4", "<i8")
 
 
@@ -159,13 +160,26 @@ def _integers(value: Any, width: int | None) -> Array:
     return _within(_normalised(array, np.int64), 0, MAX_ID, reason)
 
 
-def _are_plain_strings(ids: list[Any]) -> bool:
-    try:
-        "".join(ids).encode()
-    except (TypeError, UnicodeEncodeError):
-        return False
-    lengths = set(map(len, ids))
-    return min(lengths) > 0 and max(lengths) <= MAX_ID_CHARACTERS
+class TextIds(list[Any]):
+    """A long column of string ids, also as one UTF-8 text in which a zero byte follows each."""
+
+    text: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, ids: Sequence[Any]) -> Self | None:
+        """None unless all are plainly valid strings."""
+        try:
+            text = np.frombuffer(bytearray("\0".join(ids), "utf-8") + b"\0", np.uint8)
+        except (TypeError, UnicodeEncodeError):
+            return None
+        ends = np.flatnonzero(text == 0)
+        lengths = np.diff(ends, prepend=-1) - 1
+        if len(ends) != len(ids) or not 0 < lengths.min() <= lengths.max() <= MAX_ID_CHARACTERS:
+            return None
+        column = cls(ids)
+        column.text, column.ends = text, ends
+        return column
 
 
 def _ids(value: Any, width: int | None) -> Array | list[int | str]:
@@ -174,9 +188,9 @@ def _ids(value: Any, width: int | None) -> Array | list[int | str]:
         value = array.tolist()
     if not isinstance(value, list | tuple) or not value:
         return _integers(value, width)
+    if len(value) >= _LONG_COLUMN and (text_ids := TextIds.of(value)):
+        return text_ids
     ids = list(value)
-    if _are_plain_strings(ids):
-        return ids
     if all(map(_is_number, set(map(type, ids)))):
         return _integers(ids, width)
     for row, element in enumerate(ids):

@@ -15,7 +15,7 @@ from hitgrid.domains.grid import Grid
 from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.models import Model
 from hitgrid.geometry.vectors import Array
-from hitgrid.world.table import Table, assign
+from hitgrid.world.table import Table, assign, exchange
 from hitgrid.world.undo import Undo
 
 _NOT_SEEN_BY_RAYS = {
@@ -96,13 +96,13 @@ class History:
             }:
                 past[name], changes = self._way_back(name, frames)
                 for slots, values in changes:
-                    displaced.append((past[name], slots, past[name].take(slots, axis=0)))
-                    assign(past[name], slots, values)
+                    exchange(past[name], slots, values)
+                    displaced.append((past[name], slots, values))
             table.show(past)
             yield frames[0].moment
         finally:
             for column, slots, values in reversed(displaced):
-                assign(column, slots, values)
+                exchange(column, slots, values)
             table.show(present)
 
     def _since(self, tick: int) -> list[Frame]:

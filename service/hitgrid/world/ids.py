@@ -5,6 +5,7 @@ history may name it. So within that time, the same slot always means the same id
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -12,9 +13,11 @@ import numpy as np
 from hitgrid.geometry.vectors import Array
 from hitgrid.jit import resized
 from hitgrid.limits import MAX_ID
-from hitgrid.schema.columns import IdList
+from hitgrid.schema.columns import IdList, TextIds
+from hitgrid.world.fingerprints import Fingerprints
 from hitgrid.world.id_table import UNKNOWN, delete, insert, look_up
 
+_MANY_NAMES = 1024
 _FREE = -1
 _LAST_KEY = 2**63 - 1
 
@@ -34,6 +37,8 @@ class Ids:
         self._slots_by_name: dict[int | str, int] = {}
         self._sorted_names: list[str] = []
         self._free = np.arange(1, 16)
+        self._prints: Fingerprints | None = None
+        self._misses = 0  # known names that `_prints` did not have
 
     def find(self, ids: IdList) -> Array:
         """The slot of each id, or `UNKNOWN`."""
@@ -41,11 +46,27 @@ class Ids:
             slots = np.empty(len(ids), np.int64)
             look_up(self._table, self.keys, ids, slots)
             return slots
-        slots = np.fromiter(map(self._slots_by_name.get, ids, repeat(UNKNOWN)), np.int64, len(ids))
+        if isinstance(ids, TextIds) and len(ids) >= _MANY_NAMES:
+            return self._find_many_names(ids)
+        slots = self._find_names(ids)
         if rows := [
             row for row in np.flatnonzero(slots == UNKNOWN).tolist() if type(ids[row]) is int
         ]:
             slots[rows] = self.find(np.array([ids[row] for row in rows], np.int64))
+        return slots
+
+    def _find_names(self, ids: Sequence[int | str]) -> Array:
+        return np.fromiter(map(self._slots_by_name.get, ids, repeat(UNKNOWN)), np.int64, len(ids))
+
+    def _find_many_names(self, ids: TextIds) -> Array:
+        slots = self._prints.find(ids) if self._prints else np.zeros(len(ids), np.int64)
+        missed = np.flatnonzero(slots == UNKNOWN)
+        slots[missed] = self._find_names([ids[row] for row in missed.tolist()])
+        self._misses += int(np.count_nonzero(slots[missed]))
+        if 2 * self._misses > len(self._sorted_names):
+            self._misses = 0
+            if known := TextIds.of(self._sorted_names):
+                self._prints = Fingerprints(known, self._find_names(known))
         return slots
 
     def of(self, slots: Array) -> Array:
@@ -91,6 +112,8 @@ class Ids:
         if self.names is not None and is_name.any():
             self._drop_names(self.names[slots[is_name]].tolist())
             self.names[slots] = None
+        if self._prints:
+            self._prints.forget(slots)
         self.keys[slots] = _FREE
         self._free = np.concatenate((slots, self._free))
 

@@ -60,6 +60,21 @@ def copy_rows(source: Array, target: Array, slots: Array) -> None:
             target[slot, axis] = source[slot, axis]
 
 
+@kernel
+def _swap(column: Array, slots: Array, values: Array) -> None:
+    for row, slot in enumerate(slots):
+        for at in range(column.shape[1]):
+            column[slot, at], values[row, at] = values[row, at], column[slot, at]
+
+
+def exchange(column: Array, slots: Array, values: Array) -> None:
+    """Swap distinct rows of a column with `values`. Doing it again undoes it."""
+    if column.ndim == 2:
+        _swap(column, slots, values)
+    else:
+        column[slots], values[:] = values, column[slots]
+
+
 def assign(column: Array, slots: Array, values: Array) -> None:
     """`column[slots] = values`, several times as fast for rows of numbers."""
     if column.ndim == 2 and values.shape == (len(slots), column.shape[1]):

@@ -9,7 +9,7 @@ from hitgrid.world.world import World
 
 def warm_up() -> None:
     """Put a small world through everything that has a kernel of its own."""
-    world, rng, ids = World(), np.random.default_rng(0), np.arange(1, 1001)
+    world, rng, ids = World(history=2), np.random.default_rng(0), np.arange(1, 1001)
     positions = rng.uniform(0, 40, (len(ids), 3))
     positions[:200] *= 0.01  # a crowd
     ball, rod = {"type": "sphere", "radius": 0.5}, {"type": "box", "half_extents": [300, 1, 1]}
@@ -26,7 +26,13 @@ def warm_up() -> None:
     world.tick(contacts=True)
     world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
     world.collisions(margin=1)
+    names = list(map(str, range(2000)))
+    world.update(spawn=[{"shape": ball, "ids": names, "mask": 0}])
+    world.update(move={"ids": names})
+    world.update(remove=names)
     world.update(patch=[{"id": 3, "fast": True, "group": 1, "position": [40, 40, 40]}])
+    world.tick(update={"move": {"ids": [3], "positions": [[0, 0, 0]]}})
+    world.raycast(origins=[[0, 0, 0]], directions=[[1, 0, 0]], at_tick=2)
     for operation in OPERATIONS.values():
         getattr(world, operation.name)(**operation.example)
     mark_warm()
