@@ -6,7 +6,8 @@ from itertools import combinations_with_replacement
 import fcl
 import numpy as np
 import pytest
-from oracle.meshes import DART, DART_HALVES, skin
+from oracle.meshes import DART, DART_HALVES, STOCK, skin
+from oracle.solids import distance, place
 
 from .couples import (
     CONVEX,
@@ -145,6 +146,11 @@ def test_fcl_agrees(rng, names):
         a.setTransform(fcl.Transform(first @ TO_Z))
         b.setTransform(fcl.Transform(second @ TO_Z, couples.offsets[row]))
         theirs[row] = fcl.collide(a, b)
-    differs = couples.touching(0)[0] != theirs
-    assert differs.mean() < 0.05
-    assert_small(couples.contacts()[2][differs], 1e-5, "beyond the precision of FCL")
+    ours = couples.touching(0)[0]
+    assert (ours != theirs).mean() < 0.05  # FCL decides only to about 1e-6
+    for row in np.flatnonzero(ours != theirs):
+        places = zip(
+            couples.shapes, couples.linears, (np.zeros(3), couples.offsets[row]), strict=True
+        )
+        gap = distance(*(place(shape, linears[row], at, STOCK) for shape, linears, at in places))
+        assert ours[row] == (gap < 1e-8), (row, gap)

@@ -58,7 +58,7 @@ def test_rays_at_convex_shapes(rng, name, inside):
 
 
 @pytest.mark.parametrize("name", SHAPES)
-@pytest.mark.parametrize("back", [3, 3000])
+@pytest.mark.parametrize("back", [5, 3000])
 def test_a_grazing_ray_hits_and_one_a_hair_beside_it_misses(rng, name, back):
     count = 200
     couples = Couples((SHAPES[name],) * 2, (bases(rng, count), bases(rng, count)))

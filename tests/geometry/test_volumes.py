@@ -30,7 +30,8 @@ def measured(world, directions=DIRECTIONS):
 
 def smallest_radius(points):
     room = {"type": "ineq", "fun": lambda x: x[3] - norm(points - x[:3])}
-    return minimize(lambda x: x[3], [0.01, 0.02, 0.03, 9], constraints=room, method="SLSQP").fun
+    best = minimize(lambda x: x[3], [0.01, 0.02, 0.03, 9], constraints=room, method="SLSQP")
+    return max(best.fun, 0)
 
 
 @pytest.mark.parametrize("name", SHAPES)

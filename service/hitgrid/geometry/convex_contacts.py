@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from hitgrid.geometry.bodies import Body
+from hitgrid.geometry.bodies import TRIANGLE, Body, local_bounds
 from hitgrid.geometry.epa import penetration
 from hitgrid.geometry.gjk import new_corners, search
-from hitgrid.geometry.vectors import Vec, along, neg
+from hitgrid.geometry.vectors import ONES, Vec, along, dot, lengths, neg
 from hitgrid.jit import inline, routine
 
 
@@ -23,9 +23,22 @@ def turned(contact: Contact) -> Contact:
     return Contact(contact.point, neg(contact.normal), contact.depth)
 
 
+@inline
+def _girth(body: Body) -> float:
+    return dot(lengths(body.basis), ONES if body.form == TRIANGLE else local_bounds(body)[1])
+
+
 @routine
 def convex_contact(a: Body, b: Body, far: float, slack: float) -> Contact:
     """Exact, unless the gap is wider than `far`. Then it is only sure to be that."""
+    # The point is blended from corners of the first body, so it is truest on the smaller one.
+    swap = _girth(a) > _girth(b)
+    contact = _contact(b if swap else a, a if swap else b, far, slack)
+    return turned(contact) if swap else contact
+
+
+@inline
+def _contact(a: Body, b: Body, far: float, slack: float) -> Contact:
     simplex, on_a, radii = new_corners(), new_corners(), a.radius + b.radius
     # On a curved surface, the normal has only half the digits of the distance.
     gap = search(a, b, slack / 4, far + radii, slack / 512, simplex, on_a)
