@@ -63,6 +63,11 @@ def test_hulls_without_volume(rng, thin, other):
     check_convex(rng, scattered(rng, (thin, other), 200))
 
 
+def test_points_in_a_cylinder(rng):
+    """A point leaves no slack above rounding, and the caps put many corners in one plane."""
+    scattered(rng, ("point", "cylinder"), 20_000).proven_contacts()
+
+
 @pairings([*CONVEX, "plate", "line"])
 def test_aligned_and_concentric_poses(rng, names):
     count = 200
@@ -153,4 +158,4 @@ def test_fcl_agrees(rng, names):
             couples.shapes, couples.linears, (np.zeros(3), couples.offsets[row]), strict=True
         )
         gap = distance(*(place(shape, linears[row], at, STOCK) for shape, linears, at in places))
-        assert ours[row] == (gap < 1e-8), (row, gap)
+        assert ours[row] == (gap < 5e-8), (row, gap)  # no gap was made below 1e-7

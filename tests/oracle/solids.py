@@ -73,7 +73,8 @@ def _projections(edges, target):
 def _convex_gap(first, second, enough):
     """The shortest vector between two convex solids, or any if it is longer than `enough`.
 
-    It is found by least squares over a growing set of their extreme points.
+    It is found by least squares over a growing set of their extreme points. Curved solids that
+    only just overlap may be left with a gap of about 1e-8 of their size.
     """
     offset = second.centre - first.centre
     gap, points = offset + 1e-3 * first.size + 1e-300, np.empty((0, 3))

@@ -89,7 +89,7 @@ def penetration(
             break
         store(shape.corners, row, corner)
         store(shape.on_a, row, source)
-        faces = _expand(shape, faces, row, precision / 64)
+        faces = _expand(shape, faces, nearest, row, precision / 64)
     if not settled:
         return _descend(a, b, depth, normal, precision)
     return Overlap(depth, normal, _witness(shape, faces, along(ZERO, normal, depth)))
@@ -135,24 +135,40 @@ def _nearest_face(shape: Polytope, faces: int) -> int:
 
 
 @routine
-def _expand(shape: Polytope, faces: int, corner: int, flat: float) -> int:
-    """Swap the faces that a new corner sees for a cone from their rim to it."""
-    rim, edges, point = _new_edges(), 0, load(shape.corners, corner)
-    for face in range(faces - 1, -1, -1):
-        if dot(load(shape.normals, face), point) - shape.offsets[face] > flat:
-            for side in range(3):
-                edges = _toggle(
-                    rim, edges, shape.faces[face, side], shape.faces[face, (side + 1) % 3]
-                )
-            faces -= 1
-            for side in range(3):
-                shape.faces[face, side] = shape.faces[faces, side]
-            store(shape.normals, face, load(shape.normals, faces))
-            shape.offsets[face] = shape.offsets[faces]
+def _expand(shape: Polytope, faces: int, nearest: int, corner: int, flat: float) -> int:
+    """Swap the faces that a new corner sees for a cone from their rim to it.
+
+    The hole grows from the nearest face through neighbours only. By rounding, any face that is
+    level with the corner may seem to see it, and a second hole would wreck the shape.
+    """
+    rim, edges, point, face = _new_edges(), 0, load(shape.corners, corner), nearest
+    while face >= 0:
+        for side in range(3):
+            edges = _toggle(rim, edges, shape.faces[face, side], shape.faces[face, (side + 1) % 3])
+        faces -= 1
+        for side in range(3):
+            shape.faces[face, side] = shape.faces[faces, side]
+        store(shape.normals, face, load(shape.normals, faces))
+        shape.offsets[face] = shape.offsets[faces]
+        face = faces - 1
+        while face >= 0 and not (
+            dot(load(shape.normals, face), point) - shape.offsets[face] > flat
+            and _borders(rim, edges, shape.faces[face])
+        ):
+            face -= 1
     for edge in range(min(edges, _MAX_FACES - faces)):
         _set_face(shape, faces, rim[edge, 0], rim[edge, 1], corner)
         faces += 1
     return faces
+
+
+@inline
+def _borders(rim: Array, edges: int, corners: Array) -> bool:
+    found = False
+    for edge in range(edges):
+        for side in range(3):
+            found |= rim[edge, 0] == corners[(side + 1) % 3] and rim[edge, 1] == corners[side]
+    return found
 
 
 @inline
