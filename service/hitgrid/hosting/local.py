@@ -1,140 +1,216 @@
 """Worlds that live in this process."""
 
 import asyncio
+import gc
+import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
-from hitgrid.errors import NotFoundError
-from hitgrid.hosting.capacity import Capacity
+from hitgrid.errors import NotFoundError, UnavailableError
+from hitgrid.hosting.capacity import Capacity, Ledger
+from hitgrid.hosting.codec import Codec
 from hitgrid.hosting.host import HostStats
+from hitgrid.hosting.resident import Resident
+from hitgrid.hosting.turns import Turns
 from hitgrid.limits import Limits
-from hitgrid.schema.operations import INFO, OPERATIONS, PICK, Effect, Operation
+from hitgrid.schema.operations import OPERATIONS, PICK, Effect, Operation
 from hitgrid.schema.replies import WorldList
-from hitgrid.schema.requests import Nothing, Pick
+from hitgrid.schema.requests import Pick
 from hitgrid.schema.wire import Format, Payload, encode, read_request
+from hitgrid.storage.journal import Journal
+from hitgrid.storage.store import FencedError, Store
 from hitgrid.world import Engine, warm_up
+
+Result = TypeVar("Result")
 
 _WORKERS = 32  # one a busy world, so that a few long ticks do not hold up the rest
 _SMALL_BODY = 4096
 
 
-@dataclass(slots=True)
-class _Slot:
-    """A name's world, and the calls that wait for it. It lasts while it has either."""
-
-    world: Engine | None = None
-    callers: int = 0
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
 class LocalHost:
-    """A `Host` that works on threads. Its own state belongs to the event loop."""
+    """A `Host` that works on threads. A world, and its entry here, belong to whose turn it is."""
 
-    def __init__(self, limits: Limits, capacity: Capacity) -> None:
-        self._limits, self._capacity = limits, capacity
-        self._slots: dict[str, _Slot] = {}
+    def __init__(self, limits: Limits, capacity: Capacity, store: Store) -> None:
+        self._limits, self._store = limits, store
+        self._worlds: dict[str, Resident] = {}
+        self._turns, self._ledger, self._codec = Turns(capacity), Ledger(capacity), Codec(limits)
         self._workers = ThreadPoolExecutor(_WORKERS, "hitgrid-worker")
-        self._ready = asyncio.Event()
+        self._compactions: dict[str, asyncio.Task[None]] = {}
+        self._start_is_over = asyncio.Event()
+        self._is_ready = self._is_closing = False
 
-    async def start(self) -> None:
-        """Load or compile the kernels, then let calls through."""
-        await _in_background(warm_up)
-        self._ready.set()
+    async def start(self, *, preload: bool = True) -> None:
+        """Load or compile the kernels, load the stored worlds, then let calls through.
+
+        Without `preload`, as where hosts share a store, a world is claimed at its first call.
+        """
+
+        def prepare() -> None:
+            names = self._store.names() if preload else []
+            warm_up()
+            _favour_latency()
+            for name in names:
+                self._find(name)
+
+        await _in_background(prepare)
+        self._is_ready = True
+        self._start_is_over.set()
 
     @property
     def is_ready(self) -> bool:
         """Whether `start` has finished."""
-        return self._ready.is_set()
+        return self._is_ready
 
     async def call(self, world: str, operation: str, payload: Payload) -> bytes:
         """Perform the named operation when the world's turn comes."""
         declared = OPERATIONS[operation]
         if declared is PICK and (reply := self._pick_at_once(world, payload)):
             return reply
-        async with self._turn(world) as slot:
-            target = slot.world
-            if target is None:
-                if declared.effect is not Effect.CREATE:
-                    raise _unknown(world)
-                target = Engine(name=world, limits=self._limits)
-            reply = await self._on_worker(_answer, target, declared, payload)
-            slot.world = target  # only now, so that a failed call creates nothing
-            return reply
+        try:
+            return await self._in_turn(world, len(payload.body), self._answer, declared, payload)
+        finally:
+            if declared.writes:
+                self._compact_if_due(world)
 
     async def list_worlds(self, reply_format: Format) -> bytes:
-        """Every world's counters and settings, by name."""
-        await self._ready.wait()
-        slots = sorted(self._slots.items())
-        worlds = [slot.world for _, slot in slots if slot.world is not None]
-        return await self._on_worker(_describe, worlds, reply_format)
+        """Every world's counters and settings as of its last finished write, by name."""
+        await self._until_ready()
+        worlds = [world.info for _, world in sorted(self._worlds.copy().items())]
+        return await asyncio.to_thread(encode, WorldList(worlds), reply_format)
 
     async def delete(self, world: str) -> None:
         """Remove a world when its turn comes."""
-        async with self._turn(world) as slot:
-            if slot.world is None:
-                raise _unknown(world)
-            slot.world = None
+        await self._in_turn(world, 0, self._delete)
 
     async def stats(self) -> HostStats:
-        """The totals, read without any world's lock."""
-        states = [slot.world.state for slot in self._slots.values() if slot.world]
+        """The totals, as of each world's last finished write."""
+        worlds = self._worlds.copy().values()
         return HostStats(
-            worlds=len(states),
-            objects=sum(state.facts.objects for state in states),
-            pairs=sum(len(state.facts.pairs) for state in states),
-            bytes_held=sum(state.nbytes for state in states),
-            queued_calls=sum(slot.callers for slot in self._slots.values()),
+            worlds=len(worlds),
+            objects=sum(world.info.objects for world in worlds),
+            pairs=sum(world.pairs for world in worlds),
+            bytes_held=self._ledger.total,
+            queued_calls=self._turns.queued,
         )
 
     async def close(self) -> None:
-        """Wait for the workers."""
-        await asyncio.to_thread(self._workers.shutdown)
+        """Refuse new calls, finish the accepted ones, and let go of the store."""
+        self._is_closing = True
+        self._start_is_over.set()
+        await self._turns.drain()
+        await asyncio.gather(*self._compactions.values(), return_exceptions=True)
+        for close in (self._workers.shutdown, self._codec.close, self._store.close):
+            await asyncio.to_thread(close)
 
     def _pick_at_once(self, name: str, payload: Payload) -> bytes | None:
         """Answer a pick that costs less than handing it to a thread would."""
-        slot = self._slots.get(name)
-        if slot is None or slot.callers or len(payload.body) > _SMALL_BODY:
+        world = self._worlds.get(name)
+        if world is None or not self._turns.is_free(name) or len(payload.body) > _SMALL_BODY:
             return None
-        if slot.world is None or not slot.world.is_settled:
+        if not world.picks_quickly:
             return None
         pick = read_request(PICK, payload)
         if not isinstance(pick, Pick) or pick.radius or pick.max_hits > 1:
             return None
         if pick.at_tick is not None:
             return None
-        return encode(slot.world.perform(PICK, pick), payload.reply_format)
+        return encode(world.perform(PICK, pick), payload.reply_format)
 
-    @asynccontextmanager
-    async def _turn(self, name: str) -> AsyncIterator[_Slot]:
-        slot = self._slots.get(name) or self._slots.setdefault(name, _Slot())
-        slot.callers += 1
+    async def _until_ready(self) -> None:
+        await self._start_is_over.wait()
+        if not self._is_ready:
+            raise _stopping()
+
+    async def _in_turn(
+        self, name: str, nbytes: int, work: Callable[..., Result], *arguments: Any
+    ) -> Result:
+        if self._is_closing:
+            raise _stopping()
+        self._turns.check_room(name, nbytes)
+        async with self._turns.take(name, nbytes):
+            if not self._is_ready:
+                await self._until_ready()
+            try:
+                return await self._on_worker(work, name, *arguments)
+            except FencedError:
+                self._forget(name)
+                raise
+
+    async def _on_worker(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """A thread cannot be stopped, so a cancelled caller keeps its turn until the work ends."""
+        running = self._workers.submit(work, *arguments)
         try:
-            async with slot.turn:  # first come, first served
-                await self._ready.wait()
-                yield slot
+            return await asyncio.wrap_future(running)
+        except asyncio.CancelledError:
+            while not running.done():
+                with suppress(asyncio.CancelledError, Exception):
+                    await asyncio.wrap_future(running)
+            raise
+
+    def _compact_if_due(self, name: str) -> None:
+        world = self._worlds.get(name)
+        if self._is_closing or name in self._compactions:
+            return
+        if world and world.journal.wants_snapshot:
+            self._compactions[name] = asyncio.create_task(self._compact(name))
+
+    async def _compact(self, name: str) -> None:
+        """The world waits while its snapshot is taken, but not while that is stored."""
+        try:
+            async with self._turns.take(name):
+                world = self._worlds.get(name)
+                if self._is_closing or not (world and world.journal.wants_snapshot):
+                    return
+                finish = await self._on_worker(world.journal.start_compaction)
+            await self._on_worker(finish)
         finally:
-            slot.callers -= 1
-            if slot.world is None and not slot.callers:
-                del self._slots[name]
+            del self._compactions[name]
+        self._compact_if_due(name)
 
-    async def _on_worker(self, work: Callable[..., bytes], *arguments: Any) -> bytes:
-        return await asyncio.get_running_loop().run_in_executor(self._workers, work, *arguments)
+    def _find(self, name: str) -> Resident | None:
+        if name not in self._worlds and (journal := Journal.load(self._store, name, self._limits)):
+            self._ledger.enter(name, journal.engine.state.nbytes)
+            self._worlds[name] = Resident(journal, self._ledger)
+        return self._worlds.get(name)
 
+    def _answer(self, name: str, operation: Operation[Any], payload: Payload) -> bytes:
+        world = self._find(name)
+        if world is None:
+            if operation.effect is not Effect.CREATE:
+                raise _unknown(name)
+            world = Resident(Journal(self._store, Engine(name, self._limits)), self._ledger)
+        reply = world.perform(operation, self._codec.read(operation, payload))
+        self._worlds[name] = world  # only now, so that a failed call creates nothing
+        return self._codec.write(reply, payload.reply_format)
 
-def _answer(world: Engine, operation: Operation[Any], payload: Payload) -> bytes:
-    return encode(world.perform(operation, read_request(operation, payload)), payload.reply_format)
+    def _delete(self, name: str) -> None:
+        if (world := self._find(name)) is None:
+            raise _unknown(name)
+        world.journal.delete()
+        self._forget(name)
 
-
-def _describe(worlds: list[Engine], reply_format: Format) -> bytes:
-    return encode(WorldList([world.perform(INFO, Nothing()) for world in worlds]), reply_format)
+    def _forget(self, name: str) -> None:
+        self._worlds.pop(name, None)
+        self._ledger.remove(name)
 
 
 def _unknown(name: str) -> NotFoundError:
     return NotFoundError(f"there is no world named {name!r}; an update or a PUT creates one")
+
+
+def _stopping() -> UnavailableError:
+    return UnavailableError("hitgrid is stopping")
+
+
+def _favour_latency() -> None:
+    """Shorten the two waits that a thread busy in Python imposes on the event loop."""
+    sys.setswitchinterval(0.001)
+    # A full collection stops every thread, for longer the more rows a request has in memory.
+    gc.freeze()
+    gc.set_threshold(5000, 10, 200)
 
 
 async def _in_background(work: Callable[[], object]) -> None:

@@ -1,0 +1,20 @@
+"""`hitgrid backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hitgrid.cli.settings import Settings, load
+from hitgrid.storage.backup import back_up
+
+
+def backup(
+    destination: Annotated[Path, typer.Argument(help="A new folder for the copy.")],
+    data_dir: Annotated[
+        Path | None, typer.Option(help="The server's folder.", show_default="your data folder")
+    ] = None,
+) -> None:
+    """Copy the stored worlds, even while a server runs. Serve the copy with --data-dir."""
+    worlds = back_up(load(Settings, data_dir=data_dir).data_dir, destination)
+    typer.echo(f"Copied {worlds:,} world(s) to {destination}")

@@ -1,0 +1,1 @@
+"""What survives a restart: each world as a snapshot, and a journal of the writes since."""
