@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from hitgrid.cli.backup import backup
 from hitgrid.cli.serve import serve
 from hitgrid.errors import HitgridError
 from hitgrid.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(backup)
 
 
 def _show_version(asked: bool) -> None:

@@ -21,6 +21,7 @@ from hitgrid.cli.settings import Settings
 from hitgrid.hosting.capacity import Capacity
 from hitgrid.hosting.local import LocalHost
 from hitgrid.limits import Limits
+from hitgrid.storage.sqlite import SqliteStore
 
 _KEEP_ALIVE_SECONDS = 75  # past the usual proxy's 60, so that the proxy hangs up first
 _HANG_UP_SECONDS = 3.5
@@ -68,7 +69,7 @@ def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
     start_logging(as_json=settings.log_format == "json", requests=settings.access_log)
     if settings.threads:
         jit.set_threads(settings.threads)
-    host = LocalHost(limits, capacity)
+    host = LocalHost(limits, capacity, SqliteStore(settings.data_dir, fsync=settings.fsync))
     largest = settings.max_body_bytes
     config = uvicorn.Config(
         create_app(host, access, Bodies(largest, settings.max_buffered_bytes or 4 * largest)),

@@ -46,6 +46,13 @@ class Writer:
         if job.error:
             raise job.error
 
+    def page_counts(self) -> tuple[int, int]:
+        """The file's pages, and how many of them are free."""
+        with self.lock:
+            query = "SELECT * FROM pragma_page_count, pragma_freelist_count"
+            pages, free = self._connect().execute(query).fetchone()
+        return pages, free
+
     def empty_log(self) -> None:
         """Move the log into the file and cut both to size, unless a backup is reading them."""
         with self.lock:

@@ -55,6 +55,11 @@ _HANDLERS: dict[Operation[Any], Handler] = {
 }
 
 
+def _tick_unanswered(state: State, request: Tick) -> None:
+    """Finds the pairs that the next tick's reply is measured against. Its own could be wrong."""
+    ticks.tick(state, request)
+
+
 class Write(NamedTuple):
     """A write that has been applied, but can still be undone."""
 
@@ -95,8 +100,9 @@ class Engine:
             model = (
                 imports.ImportedScene if operation is operations.IMPORT_FILE else operation.request
             )
-            skip = operation is operations.TICK and state.facts.tick + 1 < last_tick
-            handle = ticks.tick_blindly if skip else _HANDLERS[operation]
+            handle = _HANDLERS[operation]
+            if operation is operations.TICK and (ticks_after := last_tick - state.facts.tick - 1):
+                handle = _tick_unanswered if ticks_after == 1 else ticks.tick_blindly
             engine._write(
                 Write(operation, model.parse(decode(record, Format.MSGPACK))), handle, None
             )

@@ -77,6 +77,7 @@ def dump(state: State) -> bytes:
             "request_ids": list(state.receipts.versions.items()),
             "integer_ids": _pack(np.where(keys > MAX_ID, -1, keys)),
             "string_ids": state.ids.of(slots[keys > MAX_ID]).tolist(),  # for the rows that have -1
+            "has_held_string_ids": state.ids.names is not None,
             "columns": {name: _pack(table[name].take(slots, axis=0)) for name in _STORED_COLUMNS},
             "models": [
                 _pack_model(state.catalogue.models[address]) for address in known[1:].tolist()
@@ -103,6 +104,8 @@ def load(state: State, snapshot: bytes) -> None:
         if stored["string_ids"]
         else integers
     )
+    if stored["has_held_string_ids"]:  # which decides how replies write their id columns
+        state.ids.names = np.empty(len(state.ids.keys), object)
     with state.transaction():
         slots, table = state.new_slots(ids), state.table
         for name in _STORED_COLUMNS:

@@ -1,0 +1,148 @@
+"""A world that restarts is held against a twin that never stops."""
+
+import numpy as np
+import pytest
+
+from hitgrid.hosting.capacity import Capacity, Ledger
+from hitgrid.hosting.resident import Resident
+from hitgrid.limits import Limits
+from hitgrid.schema.wire import Format
+from hitgrid.storage.journal import Journal
+from hitgrid.world import Engine
+
+from .histories import History, answer, questions
+
+BALL = {"type": "sphere", "radius": 1}
+PAIR = {"spawn": [{"shape": BALL, "ids": [1, "two"]}]}
+
+
+class Stored:
+    """A world with a store that is closed and opened again at each restart."""
+
+    def __init__(self, open_store):
+        self._open, self.store = open_store, open_store()
+        self._adopt(Journal(self.store, Engine("w", Limits())))
+        self.twin = Engine("w", Limits())
+        self.twin.state.facts.epoch = self.journal.engine.state.facts.epoch
+
+    def _adopt(self, journal):
+        self.journal, self.perform = journal, Resident(journal, Ledger(Capacity())).perform
+
+    def restart(self, **limits):
+        self.store = self._open()
+        self._adopt(Journal.load(self.store, "w", Limits(**limits)))
+
+    def compact(self):
+        self.journal.start_compaction()()
+
+    def both(self, name, fields, reply_format=Format.JSON):
+        reply = answer(self, name, fields, reply_format)
+        assert reply == answer(self.twin, name, fields, reply_format), (name, fields)
+        return reply
+
+
+@pytest.fixture
+def world(open_store):
+    return Stored(open_store)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_restart_equals_never_having_stopped(world, seed):
+    history, began, ended = History(seed), 0, 0
+    world.both(*history.mesh())
+    for _ in range(80):
+        name, fields = history.write()
+        reply = world.both(name, fields)
+        if name == "tick" and isinstance(reply, dict):
+            began, ended = began + len(reply["began"]), ended + len(reply["ended"])
+        if is_compacted := history.rng.random() < 0.12:
+            world.compact()
+        if history.rng.random() < 0.2:
+            world.restart()
+            if "request_id" in fields:
+                assert answer(world, name, fields) in (reply, is_compacted and 409)
+            for question in questions():
+                world.both(*question)
+    assert min(began, ended) > 10
+
+
+def test_a_repeated_tick_gets_its_first_reply_or_a_conflict(world):
+    world.both("update", PAIR)
+    ticks = [{"request_id": str(number)} for number in range(4)]
+    first = [world.both("tick", tick) for tick in ticks]
+    world.restart()
+    assert [answer(world, "tick", tick) for tick in ticks] == [409, 409, 409, first[-1]]
+    assert world.both("info", {})["tick"] == 4
+
+
+def test_a_removed_id_still_ends_its_pair_and_shapes_packed_replies(world):
+    world.both("update", PAIR)
+    world.both("tick", {})
+    world.both("update", {"remove": ["two"]})
+    for expected in ([[1, "two"]], [], []):
+        world.compact()
+        world.restart()
+        assert world.both("tick", {}, Format.MSGPACK)["ended"] == expected
+
+
+def test_persist_goes_off_and_on(world):
+    world.both("configure", {"persist": False})
+    world.both("update", PAIR)
+    assert world.store.names() == []
+    for persist, names in [(True, ["w"]), (False, []), (True, ["w"])]:
+        world.both("tick", {"request_id": str(len(names))})
+        world.both("configure", {"persist": persist})
+        assert world.store.names() == names
+    world.restart()
+    assert world.both("tick", {})["began"] == []
+    assert answer(world, "tick", {"request_id": "0"}) == 409
+
+
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_lowered_limits_lose_nothing_and_let_a_world_shrink(world, is_compacted):
+    world.both(*History(0).mesh())
+    world.both("configure", {"history": 5})
+    world.both("tick", {"update": {"spawn": [{"shape": BALL, "ids": [1, 2, 3, 4]}]}})
+    if is_compacted:
+        world.compact()
+    world.restart(max_objects=1, max_pairs=1, max_triangles=1, max_history=1, max_coordinate=0.1)
+    world.both("objects", {})
+    world.both("meshes", {})
+    assert answer(world, "update", PAIR) == 422
+    assert len(world.both("tick", {"update": {"remove": [1, 2]}})["ended"]) == 5
+
+
+def test_stored_size_follows_the_world_and_not_its_age(world):
+    ids, rng = np.arange(2000), np.random.default_rng(0)
+
+    def stored_after(name, fields):
+        assert isinstance(answer(world, name, fields), dict)
+        if world.journal.wants_snapshot:
+            world.compact()
+        world.restart()
+        return sum(len(record.data) for record in world.store.claim("w")[1])
+
+    sizes = []
+    for _ in range(40):
+        batch = {"shape": BALL, "ids": ids, "positions": rng.uniform(0, 99, (len(ids), 3))}
+        sizes.append(stored_after("update", {"spawn": [batch]}))
+        world.restart()
+    assert max(sizes) < 14 * sizes[0]
+    assert stored_after("update", {"remove": ids}) < 2 * sizes[0]
+
+
+def test_small_writes_that_are_slow_to_replay_bring_a_snapshot(open_store):
+    store = open_store()
+    engine = Engine("w", Limits())
+    journal = Journal(store, engine)
+
+    class Slow:
+        def perform(self, operation, request):
+            return engine.perform(operation, request, lambda write: journal.keep(write, 0.004))
+
+    wanted = []
+    for _ in range(10):
+        answer(Slow(), "tick", {"dt": 1})
+        wanted.append(journal.wants_snapshot)
+    assert (wanted[0], wanted[-1]) == (False, True)
+    assert Journal.load(store, "w", Limits()).wants_snapshot
