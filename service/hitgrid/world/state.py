@@ -149,6 +149,8 @@ class State:
             )
 
     def _roll_back(self, before: Facts, undo: Undo) -> None:
+        for slots in self._maybe_dead:  # new slots may lie past the end of a column's copy
+            self.table["alive"][slots] = False
         for name, slots, values in undo.newest_first():
             self.table[name][slots] = values
         for slots in self._touched:
@@ -167,6 +169,7 @@ class State:
         unseen = self._newborn[dead]
         if unseen.any():
             self.ids.release(dead[unseen])
+            self.table["data"][dead[unseen]] = None  # which a failed write set without saving
         dead = dead[~unseen]
         if len(dead := dead[self._died[dead] != tick + 1]):
             self._died[dead] = tick + 1
