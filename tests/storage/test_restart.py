@@ -146,8 +146,6 @@ def test_small_writes_that_are_slow_to_replay_bring_a_snapshot(open_store):
         wanted.append(journal.wants_snapshot)
     assert (wanted[0], wanted[-1]) == (False, True)
     assert Journal.load(store, "w", Limits()).wants_snapshot
-<<<<<<< Updated upstream
-=======
 
 
 def test_a_refused_write_that_grew_the_table_leaves_nothing_behind(world):
@@ -158,4 +156,3 @@ def test_a_refused_write_that_grew_the_table_leaves_nothing_behind(world):
     assert world.both("objects", {}) == before
     world.both("update", grown)
     assert world.twin.state.facts.data_bytes == 5 * len('"kept"') + 89 * len('"new"')
->>>>>>> Stashed changes
