@@ -17,6 +17,10 @@ SERVICE = Path(__file__).parents[1] / "service"
 START_SECONDS = 600  # a first start compiles, perhaps on a busy machine
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=20, help="how often to kill a writing server")
+
+
 @dataclass
 class Server:
     process: subprocess.Popen
@@ -43,13 +47,13 @@ def serve(tmp_path_factory):
     """A context manager that starts a server with these flags and variables. It does not wait."""
 
     @contextmanager
-    def running(*flags, **variables):
+    def running(*flags, launcher=(), **variables):
         log = tmp_path_factory.mktemp("server") / "log"
         environment = os.environ | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"}
         environment |= {"HITGRID_DATA_DIR": str(log.with_name("data"))} | variables
         with log.open("w") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "hitgrid", "serve", *flags],
+                [*launcher, sys.executable, "-m", "hitgrid", "serve", *flags],
                 env=environment,
                 stdout=output,
                 stderr=output,

@@ -104,7 +104,7 @@ async def _start(server: uvicorn.Server, host: LocalHost, url: str) -> None:
     try:
         await host.start()
     except Exception:
-        server.should_exit = server.force_exit = True  # early calls would wait for ever
+        server.should_exit = True
         raise
     _log.info("Ready. The routes are described at %s/docs", url)
 

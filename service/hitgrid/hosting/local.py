@@ -55,9 +55,11 @@ class LocalHost:
             for name in names:
                 self._find(name)
 
-        await _in_background(prepare)
-        self._is_ready = True
-        self._start_is_over.set()
+        try:
+            await _in_background(prepare)
+            self._is_ready = True
+        finally:
+            self._start_is_over.set()  # after a failure, early calls are refused
 
     @property
     def is_ready(self) -> bool:
