@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-bounds lint format
+.PHONY: run test test-bounds bench bench-all lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid serve $(ARGS)
@@ -14,6 +14,14 @@ test: $(VENV)/.has-test
 # Kernels do not check their indices. This compiles them again so that they do, to a cache of their own.
 test-bounds: $(VENV)/.has-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest tests/geometry tests/world -k "not fcl" $(ARGS)
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python loadtest/bench.py $(ARGS)
+
+bench-all: bench
+	$(BIN)/python loadtest/cliffs.py
+	$(BIN)/python loadtest/wire.py
+	$(BIN)/python loadtest/capacity.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

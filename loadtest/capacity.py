@@ -1,17 +1,20 @@
-"""How soon a large mesh is ready, and what its instances cost: `python loadtest/capacity.py`.
+"""How soon a large mesh is ready, and what objects cost in memory, also over a long churn.
 
 Each figure is taken in a fresh process. Memory is the resident set, as Linux reports it.
 """
 
+import argparse
 import gc
 import mmap
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count, islice
 from multiprocessing import get_context
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from scenes import swarm
+import ours
+from scenes import swarm, walk
 
 import hitgrid
 
@@ -36,13 +39,13 @@ def bumpy_ring(around, across):
     }
 
 
-def fill(mesh, shape, count):
+def fill(mesh, shape, total):
     """A world of instances that has answered a ray and a tick."""
-    world, scene = hitgrid.World(), swarm(count)
+    world, scene = hitgrid.World(), swarm(total)
     centres, radii = scene.centres, scene.radii
     if shape is MESH:
         world.put_mesh("model", **mesh)
-    columns = {"ids": np.arange(count), "positions": centres, "scales": np.tile(radii, (3, 1)).T}
+    columns = {"ids": np.arange(total), "positions": centres, "scales": np.tile(radii, (3, 1)).T}
     world.update(spawn=[{"shape": shape} | columns])
     origin = centres[0] + (0.7 * radii[0], 1, 0)
     assert world.raycast(origins=[origin], directions=[[0, -1, 0]]).ids[0] >= 0
@@ -74,13 +77,62 @@ def megabytes_of(kind):
     return (resident_bytes() - before) / 1e6
 
 
+def bytes_a_sphere(total):
+    """After enough ticks for the index to have all its parts."""
+    load_kernels()
+    scene, before = swarm(total), resident_bytes()
+    step, most = ours.ticks(scene), 0
+    for centres in islice(walk(scene.centres), 40):
+        step(centres)
+        most = max(most, resident_bytes() - before - centres.nbytes)
+    return most / total
+
+
+def churn(minutes):
+    """Megabytes after each tenth of the time. Ids, hulls and a mesh come and go on every tick."""
+    world, rng = ours.world_of(scene := swarm(20_000), history=8), np.random.default_rng(0)
+    frames, ticks, ids, readings = walk(scene.centres), count(), np.arange(20_000), []
+    start, born = perf_counter(), []
+    while len(readings) < 10:
+        gone, tick = born, next(ticks)
+        born = [
+            *range(10**6 + 200 * tick, 10**6 + 200 * tick + 100),
+            *(f"{tick}/{n}" for n in range(100)),
+        ]
+        shape = {"type": "hull", "points": rng.normal(size=(8, 3))} if tick % 2 else MESH
+        if tick % 20 == 0:
+            world.put_mesh("model", **bumpy_ring(20, 10))
+        spawn = {
+            "shape": shape,
+            "ids": born,
+            "positions": rng.uniform(0, 90, (200, 3)),
+            "data": tick,
+        }
+        move = {"ids": ids, "positions": next(frames) % 90}
+        world.tick(update={"remove": gone, "spawn": [spawn], "move": move}, request_id=str(tick))
+        world.nearest(point=(-500, 0, 0))
+        if perf_counter() - start > 6 * minutes * (len(readings) + 1):
+            readings.append(round(resident_bytes() / 1e6))
+    return tick, readings
+
+
 def apart(function, *arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(function, *arguments).result()
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--churn", type=float, metavar="MINUTES", help="run only the churn")
+    if minutes := parser.parse_args().churn:
+        print("{:,} ticks of churn; MB along the way: {}".format(*churn(minutes)))
+        return
+    print(f"1,000,000 moving spheres: at most {apart(bytes_a_sphere, 10**6):.0f} bytes each")
     print(f"1,000,000 triangles, from arrays to first query: {apart(seconds_until_ready):.2f} s")
     spheres, meshes = apart(megabytes_of, "sphere"), apart(megabytes_of, "mesh")
     print(f"{INSTANCES:,} spheres: {spheres:.1f} MB")
     print(f"{INSTANCES:,} instances of one mesh: {meshes:.1f} MB ({meshes / spheres:.2f} times)")
+
+
+if __name__ == "__main__":
+    main()
