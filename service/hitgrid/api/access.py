@@ -57,7 +57,10 @@ class Access:
         if origin in self._origins or b"*" in self._origins:
             return [
                 (b"access-control-allow-origin", origin if origin in self._origins else b"*"),
-                (b"access-control-expose-headers", b"retry-after, www-authenticate"),
+                (
+                    b"access-control-expose-headers",
+                    b"hitgrid-start-id, retry-after, www-authenticate",
+                ),
                 (b"vary", b"origin"),
             ]
         if origin.partition(b"://")[2] != host:  # the server's own page, as at /docs, may pass

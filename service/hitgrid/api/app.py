@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from hitgrid.api.access import Access
 from hitgrid.api.bodies import Bodies
+from hitgrid.api.events import add_events
 from hitgrid.api.formats import reply_format
 from hitgrid.api.front import Front
 from hitgrid.api.metrics import METRICS_TYPE, Metrics
@@ -55,6 +56,7 @@ def create_app(host: Host, access: Access, bodies: Bodies) -> ASGIApp:
     own_routes = app.openapi
     app.openapi = cache(lambda: add_worlds(own_routes()))  # type: ignore[method-assign]
     report_problems(app)
+    add_events(app, host)
     metrics = Metrics()
 
     @app.get(WORLDS, tags=["Contents"], summary="List the worlds")

@@ -232,9 +232,14 @@ def slab_interval(low: Vec, high: Vec, rate: Vec) -> tuple[float, float]:
 
 
 @inline
+def _rate(speed: float) -> float:
+    return 1 / speed if abs(speed) > 1e-200 else 1e200
+
+
+@inline
 def rates(velocity: Vec) -> Vec:
     """`1 / velocity`, kept finite so that a slab test meets no `0 * inf`."""
-    return upper(lower(quotient(ONES, velocity), splat(1e200)), splat(-1e200))
+    return _rate(velocity[0]), _rate(velocity[1]), _rate(velocity[2])
 
 
 @inline

@@ -17,6 +17,15 @@ class HostStats(NamedTuple):
     """Those that are running too."""
 
 
+class Events(NamedTuple):
+    """Part of a world's event stream."""
+
+    text: bytes
+    """Whole Server-Sent Events, or nothing."""
+    last_id: str
+    """Where to go on from."""
+
+
 class Host(Protocol):
     """Keeps worlds by name. Only plain data passes, so they may live in other processes.
 
@@ -29,6 +38,11 @@ class Host(Protocol):
 
     async def call(self, world: str, operation: str, payload: Payload) -> bytes:
         """Perform the named operation. Calls on one world take effect in the order made."""
+
+    async def events(
+        self, world: str, after: str | None, types: frozenset[str], patience: float
+    ) -> Events:
+        """The events after an id, waiting so many seconds for any. None starts from now."""
 
     async def list_worlds(self, reply_format: Format) -> bytes:
         """The encoded `WorldList`."""

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from hitgrid.errors import NotFoundError, UnavailableError
 from hitgrid.hosting.capacity import Capacity, Ledger
 from hitgrid.hosting.codec import Codec
-from hitgrid.hosting.host import HostStats
+from hitgrid.hosting.host import Events, HostStats
 from hitgrid.hosting.resident import Resident
 from hitgrid.hosting.turns import Turns
 from hitgrid.limits import Limits
@@ -76,6 +76,15 @@ class LocalHost:
         finally:
             if declared.writes:
                 self._compact_if_due(world)
+
+    async def events(
+        self, world: str, after: str | None, types: frozenset[str], patience: float
+    ) -> Events:
+        """Readers take no turn, unless the world has to be loaded."""
+        resident = self._worlds.get(world) or await self._in_turn(world, 0, self._find)
+        if resident is None:
+            raise _unknown(world)
+        return await resident.feed.read(after, types, patience)
 
     async def list_worlds(self, reply_format: Format) -> bytes:
         """Every world's counters and settings as of its last finished write, by name."""
@@ -195,7 +204,8 @@ class LocalHost:
         self._forget(name)
 
     def _forget(self, name: str) -> None:
-        self._worlds.pop(name, None)
+        if world := self._worlds.pop(name, None):
+            world.feed.wake()
         self._ledger.remove(name)
 
 

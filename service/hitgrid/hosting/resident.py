@@ -7,6 +7,7 @@ import numpy as np
 
 from hitgrid.errors import LimitError
 from hitgrid.hosting.capacity import Ledger
+from hitgrid.hosting.feed import Feed
 from hitgrid.schema.fields import Model
 from hitgrid.schema.operations import INFO, PICK, Operation
 from hitgrid.schema.requests import Nothing
@@ -23,6 +24,8 @@ class Resident:
 
     def __init__(self, journal: Journal, ledger: Ledger) -> None:
         self.journal, self._engine, self._ledger = journal, journal.engine, ledger
+        self.feed = Feed()
+        self._engine.observer = self.feed.publish
         self._picked_quickly = False
         self._publish()
 

@@ -41,3 +41,9 @@ class GapEvent:
 
 
 Event = UpdateEvent | TickEvent | PickEvent | GapEvent
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.type: kind for kind in (UpdateEvent, TickEvent, PickEvent, GapEvent)
+}
+
+START_HEADER = "Hitgrid-Start-Id"
+"""The header of a new stream that gives the id to resume from, should it break before any event."""
