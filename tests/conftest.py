@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import uuid
@@ -14,6 +15,11 @@ import httpx
 import pytest
 
 SERVICE = Path(__file__).parents[1] / "service"
+INHERITED = {
+    name: value
+    for name, value in os.environ.items()
+    if not name.startswith("HITGRID_") or name in ("HITGRID_CACHE_DIR", "HITGRID_THREADS")
+}
 START_SECONDS = 600  # a first start compiles, perhaps on a busy machine
 
 
@@ -39,7 +45,18 @@ class Server:
 
     @property
     def url(self):
-        return self.wait_for(r"Listening on (\S+)\n")[1]
+        return self.wait_for(r'Listening on ([^\s"]+)["\n]')[1]
+
+    def client(self, key=None):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+
+    @contextmanager
+    def connect(self, sent=b""):
+        """A bare connection, for what an HTTP client would never do."""
+        with socket.create_connection(("127.0.0.1", httpx.URL(self.url).port), 30) as connection:
+            connection.sendall(sent)
+            yield connection
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +66,7 @@ def serve(tmp_path_factory):
     @contextmanager
     def running(*flags, launcher=(), **variables):
         log = tmp_path_factory.mktemp("server") / "log"
-        environment = os.environ | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"}
+        environment = INHERITED | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"}
         environment |= {"HITGRID_DATA_DIR": str(log.with_name("data"))} | variables
         with log.open("w") as output:
             process = subprocess.Popen(
@@ -79,7 +96,7 @@ def server(serve):
 @pytest.fixture(scope="session")
 def http(server):
     """A client of the shared server."""
-    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+    with server.client() as client:
         yield client
 
 
