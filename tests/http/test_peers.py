@@ -91,6 +91,18 @@ def test_stalled_peers_are_dropped_and_steady_or_idle_ones_are_not(tight):
         assert reply_on(idle)[0] == 200
 
 
+def test_a_peer_that_stops_reading_is_dropped(tight):
+    def wait_for_reset(connection):
+        for _ in range(300):
+            connection.sendall(b"\r\n")
+            sleep(0.1)
+
+    with tight.connect(b"GET /docs/static/swagger-ui-bundle.js HTTP/1.1\r\n\r\n" * 50) as deaf:
+        assert deaf.recv(12) == b"HTTP/1.1 200"
+        with pytest.raises(ConnectionError):
+            wait_for_reset(deaf)
+
+
 @pytest.mark.parametrize(
     ("sent", "status"),
     [(b"GET / HTTP/1.1\r\nX: ".ljust(2**16 + 1, b"x"), 431), (b"\x16\x03\x01", 400)],

@@ -1,5 +1,6 @@
 """The OpenAPI schema of the worlds' routes, from the table of operations."""
 
+import copy
 from http import HTTPStatus
 from typing import Any
 
@@ -55,7 +56,20 @@ def add_worlds(document: Schema) -> Schema:
     }
     document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
     _add_access(document)
+    _simplify_tuples(document)
     return document
+
+
+def _simplify_tuples(part: Any) -> None:
+    """A vector is three of one thing. Many tools misread the `prefixItems` of a tuple."""
+    if isinstance(part, dict):
+        items = part.get("prefixItems")
+        if items and all(item == items[0] for item in items):
+            part["items"] = part.pop("prefixItems")[0]
+        part = list(part.values())
+    if isinstance(part, list):
+        for member in part:
+            _simplify_tuples(member)
 
 
 def _add_access(document: Schema) -> None:
@@ -128,7 +142,7 @@ def _parameter(operation: Operation[Any], name: str, place: str) -> Schema:
         "in": place,
         "required": operation.request.model_fields[name].is_required(),
         "description": parameter.schema.get("description", ""),
-        "schema": parameter.schema,
+        "schema": copy.deepcopy(parameter.schema),
     }
     if parameter.takes_commas:
         described["explode"] = False

@@ -93,9 +93,10 @@ async def _serve(server: uvicorn.Server, host: LocalHost, listener: socket.socke
     _log.info("Listening on %s", url)
     starting = asyncio.create_task(_start(server, host, url))
     await server.serve([listener])
-    if not starting.done():
-        os._exit(0)  # Python cannot end cleanly under a compiler that is still at work
-    starting.result()
+    if starting.done():
+        starting.result()
+    # The host is closed. Python's own teardown would take seconds, or crash under the compiler.
+    os._exit(0)
 
 
 async def _start(server: uvicorn.Server, host: LocalHost, url: str) -> None:

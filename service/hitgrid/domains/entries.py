@@ -19,6 +19,8 @@ _ONES = 1 | 1 << _LANE | 1 << 2 * _LANE
 _LOW_LANES, _LOW_SPARES = 31 * _ONES, 32 * _ONES
 _LANES = _LOW_LANES | _LOW_LANES << _HALF
 _SPARES = _LOW_SPARES | _LOW_SPARES << _HALF
+STARTS_HERE = _LOW_LANES
+"""To `first_meet_here`, a box that first meets every other in this domain."""
 
 
 @inline

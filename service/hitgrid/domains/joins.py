@@ -18,7 +18,7 @@ from hitgrid.domains.cells import (
     next_cell,
     overlap,
 )
-from hitgrid.domains.entries import ROW_SHIFT, first_meet_here, meets, probe_for
+from hitgrid.domains.entries import ROW_SHIFT, STARTS_HERE, first_meet_here, meets, probe_for
 from hitgrid.geometry.vectors import Array
 from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned, wide
 
@@ -33,6 +33,7 @@ _AHEAD = 4
 _CACHED_ENTRIES = 1 << 16  # a grid that is no larger needs no prefetching
 _BOXES_PER_DOMAIN_VISIT = 8  # how many boxes can be tried in the time of one visit
 _LARGEST_BATCH = 1 << 21
+_PILE_UP = 1 << 13  # boxes in one domain
 
 
 def in_batches(fill: Fill, items: int, grain: int) -> Iterator[Array]:
@@ -84,11 +85,10 @@ def owners_in(box: Box, cells: Cells) -> Array:
 
 @inline
 def _meet_entries(
-    cells: Cells, first: int, last: int, own: int, name: int, pairs: Array, count: int
+    cells: Cells, first: int, last: int, probe: int, own: int, name: int, pairs: Array, count: int
 ) -> int:
     if count + last - first > len(pairs):
         return FULL
-    probe = probe_for(own)
     for entry in cells.entries[first:last]:
         at = unsigned(count)
         pairs[at, 0], pairs[at, 1] = name, entry >> ROW_SHIFT
@@ -113,7 +113,11 @@ def _join_buckets(
         while cells.starts[unsigned(bucket + 1)] <= at:
             bucket += 1
         entry, end = cells.entries[at], wide(cells.starts[unsigned(bucket + 1)])
-        more = _meet_entries(cells, at + 1, end, entry, entry >> ROW_SHIFT, pairs, count)
+        # In a pile-up, pairs are reported from every domain that they share. Leaving each to its
+        # first would take quadratic time in the others, with nothing to make the caller give up.
+        own = entry if end - at < _PILE_UP else STARTS_HERE
+        name = entry >> ROW_SHIFT
+        more = _meet_entries(cells, at + 1, end, probe_for(entry), own, name, pairs, count)
         if more == FULL:
             return at, name_owners(cells.owners, cells.owners, pairs, count)
         count = more
@@ -135,7 +139,8 @@ def meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int
     cell = span.first
     for _ in range(int(count_of(span))):
         begin, end = entries_in(cells, cell)
-        count = _meet_entries(cells, begin, end, entry_in(span, cell), name, pairs, count)
+        own = entry_in(span, cell)
+        count = _meet_entries(cells, begin, end, probe_for(own), own, name, pairs, count)
         if count == FULL:
             return FULL
         cell = next_cell(span, cell)
