@@ -37,6 +37,7 @@ class Body:
     """The linear part of a `matrix`, in place of rotation and scale."""
     pickable: bool = True
     static: bool = False
+    fast: bool = False
     layer: int = 1
     mask: int = 2**32 - 1
     group: int | None = None
@@ -47,7 +48,6 @@ class Body:
     """Those of its world, by name."""
 
     def changed(self, *, matrix=None, **fields):
-        fields.pop("teleport", None)  # nothing is swept, so it is a move like any other
         if matrix is not None:
             affine = np.reshape(matrix, (4, 4)).T
             fields |= {"basis": affine[:3, :3], "position": affine[:3, 3]}
@@ -78,6 +78,8 @@ class Model:
     def __init__(self):
         self.bodies = {}
         self.meshes = {}
+        self.origins = {}
+        """Where each body was at the last tick, or has been put since."""
 
     def put_mesh(self, name, **mesh):
         self.meshes = self.meshes | {name: mesh}
@@ -89,13 +91,20 @@ class Model:
             self.bodies.pop(key, None)
         for key, fields in map(_split, [*upsert, *(row for part in spawn for row in _rows(part))]):
             self.bodies[key] = Body(fields["shape"], meshes=self.meshes).changed(**fields)
+            self.origins[key] = self.bodies[key].position
         for key, fields in map(_split, [*patch, *(_rows(move) if move else ())]):
             if key in self.bodies or missing == "error":
+                teleport = fields.pop("teleport", False)
                 self.bodies[key] = self.bodies[key].changed(**fields)
+                if teleport:
+                    self.origins[key] = self.bodies[key].position
 
     def tick(self, update=None, dt=0.0):
+        """Returns how far each body has come."""
         self.update(**update or {})
         for key, body in self.bodies.items():
             if dt and any(body.velocity):
                 step = np.multiply(body.velocity, dt)
                 self.bodies[key] = body.changed(position=body.position + step)
+        origins, self.origins = self.origins, {k: b.position for k, b in self.bodies.items()}
+        return {key: np.subtract(now, origins[key], dtype=float) for key, now in self.origins.items()}

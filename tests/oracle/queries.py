@@ -1,8 +1,11 @@
 """Queries by brute force over a dict of bodies. Keywords are those of the requests."""
 
+from itertools import combinations
+
 import numpy as np
 
 from .model import id_order
+from .motion import least_distance, shifted
 from .solids import distance, nearest_point
 
 
@@ -45,17 +48,51 @@ def _neighbours(bodies, margin):
 
 def pairs(bodies, margin=0.0, id=None, static=False, between=None):  # noqa: A002
     """The pairs that must be reported, and those that may be: a hair's gap can go either way."""
-    required, allowed = set(), set()
+    excesses = {}
     for pair in _neighbours(bodies, margin):
         a, b = (bodies[member] for member in pair)
         if not _may_pair(a, b, static, between) or (id is not None and set(id).isdisjoint(pair)):
             continue
-        excess, size = distance(a.solid, b.solid) - margin, a.solid.size + b.solid.size
-        if excess <= 1e-14 * size:
-            required.add(pair)
-        if excess <= 1e-9 * size + rounding(a.solid.centre, b.solid.centre):
-            allowed.add(pair)
+        excesses[pair] = distance(a.solid, b.solid) - margin, a.solid, b.solid
+    return _verdicts(excesses)
+
+
+def _verdicts(excesses):
+    """From how much farther than the margin two solids are: which must touch, and which may."""
+    required, allowed = set(), set()
+    for key, (excess, a, b) in excesses.items():
+        if excess <= 1e-14 * (a.size + b.size):
+            required.add(key)
+        if excess <= 1e-9 * (a.size + b.size) + rounding(a.centre, b.centre):
+            allowed.add(key)
     return required, allowed
+
+
+def swept_ids(bodies, travels):
+    return {key for key, body in bodies.items() if body.fast and travels[key].any()}
+
+
+def swept_pairs(bodies, travels, margin=0.0):
+    """As `pairs`, for those with a swept body, at any time since each set out on its travel."""
+    excesses, swept = {}, swept_ids(bodies, travels)
+    for pair in combinations(sorted(bodies, key=id_order), 2) if swept else ():
+        a, b = (bodies[key] for key in pair)
+        if swept.intersection(pair) and _may_pair(a, b, False, None):
+            back = travels[pair[0]] - travels[pair[1]]
+            least = least_distance(a.solid, b.solid, back, 2 * margin)
+            excesses[pair] = least - margin, a.solid, shifted(b.solid, back)
+    return _verdicts(excesses)
+
+
+def touching(bodies, solid, margin=0.0, **filters):
+    """The ids that must be found within `margin` of a solid, and those that may be."""
+    others = {key: body.solid for key, body in passing(bodies, **filters).items()}
+    return _verdicts(
+        {
+            key: (least_distance(solid, other, np.zeros(3), 2 * margin) - margin, solid, other)
+            for key, other in others.items()
+        }
+    )
 
 
 def ray_distances(bodies, origins, directions, max_distance=np.inf, inside="skip", **filters):

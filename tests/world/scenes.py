@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from oracle.meshes import STOCK
+from oracle.views import View
 from scipy.spatial.transform import Rotation
 
 from .twin import Twin
@@ -33,6 +34,8 @@ class Scene:
     """With ellipsoids and sheared boxes."""
     kinds: tuple = ("sphere", "box")
     volumes: tuple = ()
+    fast: float = 0.0
+    """The share of objects that are swept."""
 
 
 ALL_KINDS = ("sphere", "box", "capsule", "cylinder", "hull", "mesh")
@@ -150,7 +153,8 @@ class Play:
         }
         if self.scene.volumes:
             traits["volume"] = self._one_of(self.scene.volumes)
-        return self._some_of(traits, 0.25)
+        traits = self._some_of(traits, 0.25)
+        return traits | {"fast": self._chance(self.scene.fast)} if self.scene.fast else traits
 
     def _filters(self):
         return self._some_of(
@@ -259,6 +263,45 @@ class Play:
             "between": self._one_of([(1, 2), (1, 1), (2**31, 3)]),
         }
         self.twin.collisions(**self._some_of(options, 0.4))
+
+    def _probe(self):
+        shape = self._shape()
+        return {"shape": shape} | self._pose(shape)
+
+    def find_overlaps(self):
+        margin = self._one_of([0, 0.5, 2]) * self.scene.size(self.rng)
+        self.twin.overlap(self._probe(), margin, **self._filters())
+
+    def sweep_shape(self):
+        probe = self._probe()
+        start = probe["matrix"][12:15] if "matrix" in probe else probe["position"]
+        way = (self._near_something(1) - start) * self._one_of([0.3, 1, 50])
+        self.twin.sweep(probe, way, **self._filters())
+
+    def _view(self):
+        """One that looks into the scene, and its camera in either form."""
+        is_flat, target = self._chance(0.4), self._near_something(1)
+        view = View(
+            position=target + self.rng.normal(0, 6, 3),
+            target=target,
+            lens={"ortho_height": 12.0} if is_flat else {"fov_y": self._one_of([20, 70, 170])},
+            near=self._one_of([-3 if is_flat else 0.01, 0, 4]),
+            far=self._one_of([None, 11, 1e9]),
+            viewport={"x": 30, "y": 10, "width": 200, "height": 150}
+            | {"origin": self._one_of(["top-left", "bottom-left"])},
+        )
+        return view, view.matrices if view.has_matrices and self._chance(0.6) else view.look_at
+
+    def drag(self):
+        (x, y), far_corner = self.rng.uniform((-40, -40), (300, 210), (2, 2))
+        width, height = (far_corner - (x, y)) * (self.rng.random(2) < 0.85)
+        rect = {"x": x, "y": y, "width": width, "height": height}
+        self.twin.select(*self._view(), rect, **self._filters())
+
+    def click(self):
+        x, y = self.rng.uniform((30, 10), (230, 160))
+        options = self._one_of([0, 3, 9]), self._one_of([1, 2, 50])
+        self.twin.pick(*self._view(), {"x": x, "y": y}, *options, **self._filters())
 
     def run(self, steps):
         """Queries come between a write and its tick too, where a stale index would show."""

@@ -5,8 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 from oracle import queries
+from oracle.views import encloses
 from oracle.forms import Mesh
-from oracle.model import Model, id_order, pair_order
+from oracle.model import Body, Model, id_order, pair_order
+from oracle.motion import least_distance, shifted
+from oracle.solids import distance as gap_between
+from oracle.solids import nearest_point
 
 import hitgrid
 
@@ -15,11 +19,11 @@ def as_pairs(column):
     return [tuple(pair) for pair in column.tolist()]
 
 
-def check_pairs(column, bodies, **options):
+def check_pairs(column, bodies, swept=((), ()), **options):
     pairs = as_pairs(column)
     required, allowed = queries.pairs(bodies, **options)
-    assert not required - set(pairs), "pairs were missed"
-    assert not set(pairs) - allowed, "pairs were made up"
+    assert not required.union(swept[0]) - set(pairs), "pairs were missed"
+    assert not set(pairs) - allowed.union(swept[1]), "pairs were made up"
     assert pairs == sorted(set(pairs), key=pair_order)
     return set(pairs)
 
@@ -44,6 +48,33 @@ def _check_hit(solid, origin, direction, expected, distance, point, normal, tria
         )
 
 
+def _check_ids(column, required, allowed):
+    ids = column.tolist()
+    assert required <= set(ids) <= allowed
+    assert ids == sorted(set(ids), key=id_order)
+
+
+def _check_contact(a, b, point, normal, depth):
+    slack = 1e-6 * (a.size + b.size) + 4 * queries.rounding(a.centre, b.centre)
+    assert normal @ normal == pytest.approx(1)
+    if gap := gap_between(a, b):
+        assert depth == pytest.approx(-gap, abs=slack)
+        for solid, side in ((a, 0.5), (b, -0.5)):
+            assert nearest_point(solid, point + side * depth * normal)[0] <= 10 * slack
+    if not isinstance(a, Mesh) and not isinstance(b, Mesh):
+        overlap = a.support(normal) + b.support(-normal) - normal @ (b.centre - a.centre)
+        assert depth == pytest.approx(overlap, abs=slack)
+
+
+def _check_first_touch(a, b, travel, time, margin=0.0):
+    """`b` moves by `travel`. It is within the margin at that time, and was not just before."""
+    slack = 1e-8 * (a.size + b.size) + 4 * queries.rounding(a.centre, b.centre, travel)
+    assert 0 <= time <= 1
+    assert gap_between(a, shifted(b, time * travel)) <= margin + slack
+    if (earlier := time - 1e3 * slack / max(np.linalg.norm(travel), slack)) > 0:
+        assert least_distance(a, b, earlier * travel) > margin
+
+
 class Twin:
     def __init__(self, margin=0.0, **settings):
         self.world = hitgrid.World(margin=margin, **settings)
@@ -66,14 +97,89 @@ class Twin:
         self.model.update(**update)
         assert self.world.update(**update).objects == len(self.bodies)
 
-    def tick(self, **request):
-        self.model.tick(**request)
-        ticked = self.world.tick(**request)
-        pairs = check_pairs(ticked.pairs, self.bodies, margin=self.margin)
+    def tick(self, contacts=False, **request):
+        travels = self.model.tick(**request)
+        ticked = self.world.tick(**request, contacts=contacts)
+        swept = queries.swept_pairs(self.bodies, travels, self.margin)
+        pairs = check_pairs(ticked.pairs, self.bodies, swept, margin=self.margin)
+        if contacts:
+            self._check_timed_contacts(as_pairs(ticked.pairs), ticked.contacts, travels)
         assert as_pairs(ticked.began) == sorted(pairs - self.last_pairs, key=pair_order)
         assert as_pairs(ticked.ended) == sorted(self.last_pairs - pairs, key=pair_order)
         self.last_pairs = pairs
         self.seen.update(began=len(ticked.began), ended=len(ticked.ended))
+
+    def _check_timed_contacts(self, pairs, contacts, travels):
+        swept = queries.swept_ids(self.bodies, travels)
+        for row, (pair, time) in enumerate(zip(pairs, contacts.times, strict=True)):
+            assert np.isnan(time) == swept.isdisjoint(pair)
+            solids, ways = [self.bodies[key].solid for key in pair], [travels[key] for key in pair]
+            if not np.isnan(time):
+                starts = [shifted(s, -way) for s, way in zip(solids, ways, strict=True)]
+                _check_first_touch(*starts, ways[1] - ways[0], time, self.margin)
+                if time > 0 or gap_between(*solids) > self.margin:
+                    solids = [shifted(s, time * way) for s, way in zip(starts, ways, strict=True)]
+                self.seen["times"] += time > 0
+            _check_contact(*solids, contacts.points[row], contacts.normals[row], contacts.depths[row])
+
+    def _solid_of(self, probe):
+        return Body(probe["shape"], meshes=self.model.meshes).changed(**probe).solid
+
+    def overlap(self, probe, margin, **filters):
+        found = self.world.overlap(**probe, margin=margin, contacts=True, **filters)
+        solid, contacts = self._solid_of(probe), found.contacts
+        _check_ids(found.ids, *queries.touching(self.bodies, solid, margin, **filters))
+        rows = found.ids.tolist(), contacts.points, contacts.normals, contacts.depths
+        for key, *contact in zip(*rows, strict=True):
+            _check_contact(solid, self.bodies[key].solid, *contact)
+        self.seen["overlaps"] += len(found.ids)
+
+    def sweep(self, probe, translation, mask=None, exclude=()):
+        """What the shape touches at the start is left out: floors are tested by example."""
+        solid = self._solid_of(probe)
+        filters = {"mask": mask, "exclude": [*{*exclude, *queries.touching(self.bodies, solid, 1e-5)[1]}]}
+        hit = self.world.sweep(**probe, translation=translation.tolist(), **filters)
+        others = queries.passing(self.bodies, **filters)
+        free = translation * (1 if hit.id is None else hit.time * (1 - 1e-5))
+        assert all(least_distance(body.solid, solid, free, 0) > 0 for body in others.values())
+        if hit.id is not None:
+            other = others[hit.id].solid
+            _check_first_touch(other, solid, translation, hit.time)
+            point, normal = np.array(hit.point), np.array(hit.normal)
+            _check_contact(other, shifted(solid, hit.time * translation), point, normal, hit.depth)
+            assert nearest_point(other, point)[0] <= 1e-5 * (solid.size + other.size)
+            assert (hit.depth, normal @ translation < 0) == (0, True)
+        self.seen["free ways" if hit.id is None else "stops"] += 1
+
+    def select(self, view, camera, rect, **filters):
+        region = view.frustum(rect)
+        request = {"camera": camera, "viewport": view.viewport, "rect": rect} | filters
+        required, allowed, enclosed = set(), set(), set()
+        if region:
+            required, allowed = queries.touching(self.bodies, region, pickable_only=True, **filters)
+            enclosed = {key for key in allowed if encloses(region, self.bodies[key].solid)}
+        _check_ids(self.world.select(**request).ids, required, allowed)
+        _check_ids(self.world.select(**request, mode="enclosed").ids, enclosed, enclosed)
+        self.seen.update(enclosed=len(enclosed), astride=len(required - enclosed))
+
+    def pick(self, view, camera, mouse, radius, max_hits, **filters):
+        request = {"camera": camera, "viewport": view.viewport, "mouse": mouse} | filters
+        picked = self.world.pick(**request, radius=radius, max_hits=max_hits)
+        hits = picked.hits if max_hits > 1 else [picked] * (picked.id is not None)
+        assert picked.id == (hits[0].id if hits else None)
+
+        def distances(pixels):
+            origins, directions, offsets, reaches = view.rays(mouse["x"], mouse["y"], pixels)
+            table = queries.ray_distances(
+                self.bodies, origins, directions, reaches, pickable_only=True, **filters
+            )
+            found = {key: (along + offsets).min(initial=np.inf) for key, along in table.items()}
+            return sorted((at, key) for key, at in found.items() if at < np.inf)
+
+        ring = next((r for r in range(radius + 1) if distances(r)), 0)
+        expected = [(pytest.approx(at, abs=1e-8), key) for at, key in distances(ring)[:max_hits]]
+        assert [(hit.distance, hit.id) for hit in hits] == expected
+        self.seen.update({"forgiven": ring > 0, "further hits": len(hits) > 1})
 
     def collisions(self, **options):
         found = self.world.collisions(**options).pairs
