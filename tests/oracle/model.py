@@ -107,4 +107,6 @@ class Model:
                 step = np.multiply(body.velocity, dt)
                 self.bodies[key] = body.changed(position=body.position + step)
         origins, self.origins = self.origins, {k: b.position for k, b in self.bodies.items()}
-        return {key: np.subtract(now, origins[key], dtype=float) for key, now in self.origins.items()}
+        return {
+            key: np.subtract(now, origins[key], dtype=float) for key, now in self.origins.items()
+        }

@@ -133,7 +133,9 @@ def test_a_character_walks_over_seams_and_stops_at_a_wall(walker, floor, angles)
             assert down.depth == pytest.approx(sunk, abs=1e-6)
 
 
-@pytest.mark.parametrize("shape", [{"type": "box", "half_extents": [2, 2, 2]}, {"type": "mesh", "mesh": "cube"}])
+@pytest.mark.parametrize(
+    "shape", [{"type": "box", "half_extents": [2, 2, 2]}, {"type": "mesh", "mesh": "cube"}]
+)
 def test_from_deep_inside_a_shape_may_leave_but_not_go_deeper(shape):
     world = hitgrid.World()
     world.put_mesh("cube", **block(-2, 2))
@@ -146,7 +148,10 @@ def test_from_deep_inside_a_shape_may_leave_but_not_go_deeper(shape):
 
 @pytest.mark.parametrize("domain_size", [None, 1e-3])
 def test_a_very_long_diagonal_through_a_crowd(domain_size):
-    world, places = hitgrid.World(domain_size=domain_size), np.random.default_rng(0).random((5000, 3))
+    world, places = (
+        hitgrid.World(domain_size=domain_size),
+        np.random.default_rng(0).random((5000, 3)),
+    )
     crowd = {"shape": BALL, "ids": np.arange(5000), "positions": places * 50 + (60, 0, 0)}
     world.update(spawn=[crowd], upsert=[sphere("far", (9e8,) * 3), sphere("shot", fast=True)])
     hit = world.sweep(shape=BALL, translation=[1e9] * 3, exclude=["shot"])

@@ -87,7 +87,9 @@ def test_bullets_against_each_other():
         offsets, ways = starts[first + 1 :] - starts[first], travels[first + 1 :] - travels[first]
         a, b, c = dot(ways, ways), dot(offsets, ways), dot(offsets, offsets) - 4 * RADIUS**2
         for row in np.flatnonzero(b * b >= a * c):
-            enter, leave = (-b[row] + np.array([-1, 1]) * (b[row] ** 2 - a[row] * c[row]) ** 0.5) / a[row]
+            enter, leave = (
+                -b[row] + np.array([-1, 1]) * (b[row] ** 2 - a[row] * c[row]) ** 0.5
+            ) / a[row]
             if enter <= 1 and leave >= 0:
                 expected[first, first + 1 + row] = max(enter, 0)
     assert len(expected) > 300
@@ -146,5 +148,10 @@ def test_a_failed_tick_loses_no_sweep():
     world = world_of(sphere(1, (-9, 0, 0), fast=True), box(2))
     world.update(move={"ids": [1], "positions": [[9, 0, 0]]})
     with pytest.raises(hitgrid.InvalidInputError):
-        world.tick(update={"patch": [{"id": 1, "teleport": True}], "move": {"ids": [7], "positions": [[0, 0, 0]]}})
+        world.tick(
+            update={
+                "patch": [{"id": 1, "teleport": True}],
+                "move": {"ids": [7], "positions": [[0, 0, 0]]},
+            }
+        )
     assert world.tick().pairs.tolist() == [[1, 2]]

@@ -21,7 +21,10 @@ class Recording:
     def __init__(self, **settings):
         self.world, self.writes, self.answers = hitgrid.World(**settings), [], {}
         rng = np.random.default_rng(0)
-        self.rays = {"origins": rng.uniform(-9, 9, (300, 3)), "directions": rng.normal(size=(300, 3))}
+        self.rays = {
+            "origins": rng.uniform(-9, 9, (300, 3)),
+            "directions": rng.normal(size=(300, 3)),
+        }
 
     def write(self, method, *args, **request):
         self.writes.append((method, args, request))
@@ -49,7 +52,9 @@ class Recording:
         assert self.ask(self.world) == present
 
 
-@pytest.mark.parametrize(("ids", "objects", "domain_size"), [("dense", 8, None), ("mixed", 250, 0.7)])
+@pytest.mark.parametrize(
+    ("ids", "objects", "domain_size"), [("dense", 8, None), ("mixed", 250, 0.7)]
+)
 def test_random_histories(ids, objects, domain_size):
     scene = Scene(distorted=True, kinds=ALL_KINDS, volumes=("exact", "aabb", "hull"))
     play, kept = Play(scene, 4, ids), Recording(history=4, domain_size=domain_size)
@@ -65,9 +70,13 @@ def test_random_histories(ids, objects, domain_size):
     for tick in range(1, 15):
         for _ in range(tick % 4):
             update(**play.any_update())
-        update(patch=[{"id": key, "data": [tick]} for key in list(model.bodies)[:: 1 + tick % 2 * 19]])
+        update(
+            patch=[{"id": key, "data": [tick]} for key in list(model.bodies)[:: 1 + tick % 2 * 19]]
+        )
         with pytest.raises(hitgrid.InvalidInputError):
-            kept.world.tick(update=play.remove() | play.spawn(20 * tick) | {"patch": [{"id": "none"}]})
+            kept.world.tick(
+                update=play.remove() | play.spawn(20 * tick) | {"patch": [{"id": "none"}]}
+            )
         kept.check(*range(max(tick - 5, 1), tick))
         if tick % 3 == 0:
             kept.write("put_mesh", names[tick % 4], **STOCK[names[(tick + 1) % 4]])

@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 from oracle import queries
-from oracle.views import encloses
 from oracle.forms import Mesh
 from oracle.model import Body, Model, id_order, pair_order
 from oracle.motion import least_distance, shifted
 from oracle.solids import distance as gap_between
 from oracle.solids import nearest_point
+from oracle.views import encloses
 
 import hitgrid
 
@@ -120,7 +120,9 @@ class Twin:
                 if time > 0 or gap_between(*solids) > self.margin:
                     solids = [shifted(s, time * way) for s, way in zip(starts, ways, strict=True)]
                 self.seen["times"] += time > 0
-            _check_contact(*solids, contacts.points[row], contacts.normals[row], contacts.depths[row])
+            _check_contact(
+                *solids, contacts.points[row], contacts.normals[row], contacts.depths[row]
+            )
 
     def _solid_of(self, probe):
         return Body(probe["shape"], meshes=self.model.meshes).changed(**probe).solid
@@ -137,7 +139,10 @@ class Twin:
     def sweep(self, probe, translation, mask=None, exclude=()):
         """What the shape touches at the start is left out: floors are tested by example."""
         solid = self._solid_of(probe)
-        filters = {"mask": mask, "exclude": [*{*exclude, *queries.touching(self.bodies, solid, 1e-5)[1]}]}
+        filters = {
+            "mask": mask,
+            "exclude": [*{*exclude, *queries.touching(self.bodies, solid, 1e-5)[1]}],
+        }
         hit = self.world.sweep(**probe, translation=translation.tolist(), **filters)
         others = queries.passing(self.bodies, **filters)
         free = translation * (1 if hit.id is None else hit.time * (1 - 1e-5))
