@@ -5,27 +5,37 @@ from typing import TYPE_CHECKING, Any
 
 from hitgrid.camera import PickRay, pick_ray
 from hitgrid.errors import (
+    AccessError,
     ConflictError,
     HitgridError,
     InvalidInputError,
     LimitError,
+    NoReplyError,
     NotFoundError,
+    StorageError,
+    UnavailableError,
 )
 from hitgrid.limits import Limits
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
+from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Sphere
 from hitgrid.version import VERSION
 
 if TYPE_CHECKING:
+    from hitgrid.client import AsyncClient, Client
     from hitgrid.world import World
 
 __version__ = VERSION
 __all__ = [
+    "AccessError",
+    "AsyncClient",
     "Box",
     "Capsule",
+    "Client",
     "ConflictError",
     "Cylinder",
+    "GapEvent",
     "HitgridError",
     "Hull",
     "InvalidInputError",
@@ -36,20 +46,26 @@ __all__ = [
     "Mesh",
     "Mouse",
     "Move",
+    "NoReplyError",
     "NotFoundError",
     "Object",
     "Patch",
+    "PickEvent",
     "PickRay",
     "Spawn",
     "Sphere",
+    "StorageError",
+    "TickEvent",
+    "UnavailableError",
     "Update",
+    "UpdateEvent",
     "Viewport",
     "World",
     "pick_ray",
 ]
 
 # Loaded on first use, so that a program which needs no kernels does not wait for Numba.
-_LAZY = {"World": "hitgrid.world"}
+_LAZY = {"AsyncClient": "hitgrid.client", "Client": "hitgrid.client", "World": "hitgrid.world"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,10 @@ class FieldError(NamedTuple):
 
 
 class HitgridError(Exception):
-    """The base of every error that hitgrid raises on purpose. The world is left as it was."""
+    """The base of every error that hitgrid raises on purpose.
+
+    The world is left as it was, except perhaps after a `NoReplyError`.
+    """
 
     status: ClassVar[int] = 500
 
@@ -37,6 +40,12 @@ class LimitError(InvalidInputError):
     """The request goes past one of the configured limits."""
 
 
+class AccessError(HitgridError):
+    """The server wants a key, or a better one than was sent."""
+
+    status = 403
+
+
 class NotFoundError(HitgridError, LookupError):
     """There is no world or mesh of that name."""
 
@@ -56,7 +65,7 @@ class TooLargeError(LimitError):
 
 
 class UnavailableError(HitgridError):
-    """The server cannot take the request now. It is safe to send again."""
+    """The server cannot be reached, or cannot take the request now. It is safe to send again."""
 
     status = 503
 
@@ -65,3 +74,14 @@ class StorageError(HitgridError):
     """The write could not be stored, as when the disk is full, and so was not applied."""
 
     status = 507
+
+
+class NoReplyError(HitgridError):
+    """The request was sent, but no reply came back: a write may or may not have been applied."""
+
+    status = 504
+
+    def __init__(self, detail: str, *, request_id: str | None = None) -> None:
+        super().__init__(detail)
+        self.request_id = request_id
+        """Where not None, the write is safe to send again with this."""

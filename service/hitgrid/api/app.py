@@ -17,9 +17,10 @@ from hitgrid.api.front import Front
 from hitgrid.api.metrics import METRICS_TYPE, Metrics
 from hitgrid.api.openapi import add_worlds, problems
 from hitgrid.api.problems import report_problems
-from hitgrid.api.worlds import WORLDS, WorldRoutes
+from hitgrid.api.worlds import WorldRoutes
 from hitgrid.errors import UnavailableError
 from hitgrid.hosting.host import Host
+from hitgrid.schema.wire import WORLDS
 from hitgrid.version import VERSION
 
 _DESCRIPTION = """\

@@ -9,11 +9,11 @@ from fastapi import FastAPI, Header, Path, Request
 from fastapi.responses import StreamingResponse
 
 from hitgrid.api.openapi import problems
-from hitgrid.api.worlds import WORLDS, check_name
 from hitgrid.errors import HitgridError, InvalidInputError
 from hitgrid.hosting.host import Events, Host
 from hitgrid.schema.events import EVENT_TYPES, START_HEADER
 from hitgrid.schema.fields import NAME_PATTERN
+from hitgrid.schema.wire import WORLDS, check_name
 
 _QUIET_SECONDS = 15  # proxies hang up on a stream that says nothing for long
 _TYPES = {

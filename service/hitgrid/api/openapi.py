@@ -9,12 +9,12 @@ from starlette.routing import compile_path
 
 from hitgrid.api.access import Right, right_for
 from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
-from hitgrid.api.worlds import DELETE_WORLD, WORLDS
+from hitgrid.api.worlds import DELETE_WORLD
 from hitgrid.schema.fields import NAME_PATTERN
 from hitgrid.schema.operations import OPERATIONS, Effect, Operation
 from hitgrid.schema.query import parameters
 from hitgrid.schema.replies import WorldList
-from hitgrid.schema.wire import FILE, Format, takes_query
+from hitgrid.schema.wire import FILE, WORLDS, Format, takes_query
 
 Schema = dict[str, Any]
 

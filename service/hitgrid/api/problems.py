@@ -10,7 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hitgrid.errors import FieldError, HitgridError
+from hitgrid.errors import FieldError, HitgridError, LimitError
+from hitgrid.schema.wire import LIMIT_PROBLEM
 
 PROBLEM_TYPE = "application/problem+json"
 _TEXT = {"type": "string"}
@@ -41,10 +42,11 @@ def problem(
     detail: str,
     errors: Sequence[FieldError] = (),
     headers: Mapping[str, str] | None = None,
+    problem_type: str = "about:blank",
 ) -> Response:
     """The reply that reports an error."""
     body: dict[str, Any] = {
-        "type": "about:blank",
+        "type": problem_type,
         "title": HTTPStatus(status).phrase,
         "status": status,
         "detail": detail,
@@ -58,6 +60,8 @@ def problem(
 
 def problem_for(error: Exception) -> Response:
     """The reply to an exception. One that was not raised on purpose stays in the log."""
+    if isinstance(error, LimitError):
+        return problem(error.status, error.detail, error.errors, problem_type=LIMIT_PROBLEM)
     if isinstance(error, HitgridError):
         return problem(error.status, error.detail, error.errors)
     if not isinstance(error, HTTPException):

@@ -15,18 +15,14 @@ from starlette.types import Receive, Scope, Send
 from hitgrid.api.access import Headers, Right, refuse_notify
 from hitgrid.api.bodies import SMALL_BODY, Bodies
 from hitgrid.api.formats import body_format, reply_format
-from hitgrid.errors import InvalidInputError
 from hitgrid.hosting.host import Host
-from hitgrid.schema.fields import NAME_PATTERN
 from hitgrid.schema.operations import OPERATIONS, PICK, Effect
-from hitgrid.schema.wire import Format, Payload
+from hitgrid.schema.wire import WORLDS, Format, Payload, check_name
 
-WORLDS = "/v1/worlds"
 DELETE_WORLD = "delete_world"
 """Stands beside the operations, but is asked of the host and not of a world."""
 
 _WORLD_PATH = re.compile(rf"{WORLDS}/([^/]+)(.*)", re.DOTALL)
-_NAME = re.compile(NAME_PATTERN)
 _QUERIES = frozenset(name for name, each in OPERATIONS.items() if each.effect is Effect.QUERY)
 _REPLY_HEADERS = {kind: [(b"content-type", kind.encode()), (b"vary", b"accept")] for kind in Format}
 
@@ -114,14 +110,6 @@ class WorldRoutes:
 def right_to(operation: str | None) -> Right:
     """What a caller needs for the named operation."""
     return Right.QUERY if operation in _QUERIES else Right.FULL
-
-
-def check_name(world: str) -> None:
-    """Refuse a name that no world can have."""
-    if not _NAME.fullmatch(world):
-        raise InvalidInputError.at(
-            "world", "a name is 1 to 128 of A-Z a-z 0-9 _ . - and starts with a letter or a digit"
-        )
 
 
 async def _refuse_notify(payload: Payload) -> None:

@@ -1,6 +1,7 @@
 """The operations as methods, shared by the in-process world and the client."""
 
-from typing import Any, Generic, Protocol
+from collections.abc import Coroutine
+from typing import Any, Generic, Protocol, overload
 
 from hitgrid.schema import operations
 from hitgrid.schema.fields import Model
@@ -18,7 +19,7 @@ class Method(Generic[Reply]):
     """Makes a method of an operation."""
 
     def __init__(self, operation: Operation[Reply], *positional: str) -> None:
-        def method(world: "Methods", *values: Any, **fields: Any) -> Reply:
+        def method(world: "Methods | AsyncMethods", *values: Any, **fields: Any) -> Any:
             if values:
                 if len(values) > len(positional) or fields.keys() & positional[: len(values)]:
                     raise TypeError(f"{operation.name}() takes its other fields as keywords")
@@ -30,12 +31,17 @@ class Method(Generic[Reply]):
         method.__doc__ = f"{operation.summary}.\n\nKeywords: {keywords}."
         self._method = method
 
-    def __get__(self, world: "Methods | None", owner: type) -> Call[Reply]:
-        bound: Call[Reply] = self._method.__get__(world, owner)
-        return bound
+    @overload
+    def __get__(self, world: "Methods | None", owner: type) -> Call[Reply]: ...
+
+    @overload
+    def __get__(self, world: "AsyncMethods", owner: type) -> Call[Coroutine[Any, Any, Reply]]: ...
+
+    def __get__(self, world: object, owner: type) -> Any:
+        return self._method.__get__(world, owner)
 
 
-class Methods:
+class _Declared:
     """One method for each operation."""
 
     configure = Method(operations.CONFIGURE)
@@ -56,5 +62,16 @@ class Methods:
     delete_mesh = Method(operations.DELETE_MESH, "name")
     import_file = Method(operations.IMPORT_FILE, "file")
 
+
+class Methods(_Declared):
+    """A world whose methods return their replies."""
+
     def _perform(self, operation: Operation[Reply], request: Model) -> Reply:
+        raise NotImplementedError
+
+
+class AsyncMethods(_Declared):
+    """A world whose methods are awaited."""
+
+    async def _perform(self, operation: Operation[Reply], request: Model) -> Reply:
         raise NotImplementedError

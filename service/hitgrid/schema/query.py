@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
+
+import numpy as np
 
 from hitgrid.errors import InvalidInputError
 from hitgrid.schema.fields import ID_SCHEMA, Model, UrlId
@@ -42,6 +44,23 @@ def read_query(request: type[Model], query: bytes) -> dict[str, Any]:
         name: _value(name, known[name], texts) if name in known else texts
         for name, texts in found.items()
     }
+
+
+def write_query(request: type[Model], fields: dict[str, Any]) -> bytes | None:
+    """The fields as a query, which cannot hold an empty list or a string id that is all digits."""
+    known, pairs = parameters(request), []
+    for name, value in sorted(fields.items()):
+        if value is None:
+            continue
+        parameter = known[name]
+        items = value.tolist() if isinstance(value, np.ndarray) else value
+        items = items if parameter.is_list else [items]
+        ids = items if parameter.read is UrlId else ()
+        if not items or any(isinstance(each, str) and each.isdigit() for each in ids):
+            return None
+        texts = [str(item).lower() if isinstance(item, bool) else str(item) for item in items]
+        pairs.append((name, ",".join(texts) if parameter.takes_commas else texts))
+    return urlencode(pairs, doseq=True).encode()
 
 
 def _value(name: str, parameter: Parameter, texts: list[str]) -> Any:

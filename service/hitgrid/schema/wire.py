@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cache
@@ -14,14 +15,19 @@ import orjson
 
 from hitgrid.errors import InvalidInputError
 from hitgrid.schema.columns import PACKED_TYPES, Array, Column
-from hitgrid.schema.fields import Model
+from hitgrid.schema.fields import NAME_PATTERN, Model
 from hitgrid.schema.operations import Operation
-from hitgrid.schema.query import read_query
+from hitgrid.schema.query import read_query, write_query
 from hitgrid.schema.replies import OPTIONAL
 
+WORLDS = "/v1/worlds"
+LIMIT_PROBLEM = "/problems/limit"
+"""The `type` of a problem that is a `LimitError`, whose status other errors share."""
 FILE = "file"
 """A request's field of this name is the raw body; its other fields are then in the query."""
 
+_NAME = re.compile(NAME_PATTERN)
+_LONGEST_QUERY = 4000  # proxies begin to refuse URLs at twice this
 _AS_THEY_ARE = frozenset({NoneType, bool, int, float, str, bytes, tuple, dict})
 
 
@@ -43,10 +49,33 @@ class Payload(NamedTuple):
     reply_format: Format = Format.JSON
 
 
+def check_name(world: str) -> None:
+    """Refuse a name that no world can have."""
+    if not _NAME.fullmatch(world):
+        raise InvalidInputError.at(
+            "world", "a name is 1 to 128 of A-Z a-z 0-9 _ . - and starts with a letter or a digit"
+        )
+
+
 def takes_query(operation: Operation[Any]) -> bool:
     """Whether the operation's fields stand in the query rather than in the body."""
     file = operation.request.model_fields.get(FILE)
     return operation.method in ("GET", "DELETE") or (file is not None and file.is_required())
+
+
+def write_request(operation: Operation[Any], request: Model) -> Payload:
+    """The payload from which `read_request` gets this request back."""
+    in_path = {name for name in request.model_fields_set if f"{{{name}}}" in operation.path}
+    path = {name: getattr(request, name) for name in in_path}
+    fields = {name: getattr(request, name) for name in request.model_fields_set - in_path}
+    if takes_query(operation):
+        file = fields.pop(FILE, None)
+        query = write_query(operation.request, fields)
+        # Ids that a URL cannot hold go in a body, which the server reads of a GET too.
+        if query is not None and (file is not None or len(query) <= _LONGEST_QUERY):
+            return Payload(file or b"", query, path, Format.MSGPACK, Format.MSGPACK)
+    body = encode({name: _document(item, _packed) for name, item in fields.items()}, Format.MSGPACK)
+    return Payload(body, b"", path, Format.MSGPACK, Format.MSGPACK)
 
 
 def read_request(operation: Operation[Any], payload: Payload) -> Model:

@@ -1,0 +1,43 @@
+"""A client's settings, checked, and as httpx takes them."""
+
+import math
+import re
+from typing import Any
+
+import httpx
+
+from hitgrid.errors import InvalidInputError
+from hitgrid.schema.wire import Format
+from hitgrid.version import VERSION
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+_KEY = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]+")
+# Under the server's five seconds, or a request could set out on a connection that is closing.
+_POOL = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=4)
+
+
+def http_options(url: str, key: str | None, timeout: object, retries: object) -> dict[str, Any]:
+    """The keywords of an httpx client. No error repeats the key or the URL, which may hold one."""
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        raise InvalidInputError.at("timeout", "must be a number of seconds above 0, or None")
+    if not isinstance(retries, int) or retries < 0:
+        raise InvalidInputError.at("retries", "must be an integer, 0 or more")
+    headers = {"Accept": Format.MSGPACK.encode(), "User-Agent": f"hitgrid/{VERSION}".encode()}
+    if key := (key or "").strip():
+        if not _KEY.fullmatch(key):
+            raise InvalidInputError.at("key", "must be one line of text")
+        headers["Authorization"] = f"Bearer {key}".encode()
+    return {"base_url": _checked(url), "headers": headers, "timeout": timeout, "limits": _POOL}
+
+
+def _checked(url: str) -> httpx.URL:
+    refusal = InvalidInputError.at("url", f"must be a server's address, such as {DEFAULT_URL}")
+    try:
+        parsed = httpx.URL(url)
+        parsed.host.encode("idna")
+    except (httpx.InvalidURL, TypeError, UnicodeError):
+        raise refusal from None
+    has_port = 0 <= (parsed.port or 0) < 2**16
+    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.query or not has_port:
+        raise refusal
+    return parsed
