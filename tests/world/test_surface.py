@@ -12,7 +12,7 @@ EXPORTS = [
     *("Box", "Capsule", "Cylinder", "Hull", "Mesh", "Sphere"),
 ]
 METHODS = [
-    *("configure", "info", "objects", "update"),
+    *("configure", "info", "objects", "update", "poses", "domains"),
     *("collisions", "nearest", "pick", "raycast", "tick"),
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),

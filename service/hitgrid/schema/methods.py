@@ -48,6 +48,8 @@ class _Declared:
     info = Method(operations.INFO)
     update = Method(operations.UPDATE)
     objects = Method(operations.OBJECTS)
+    poses = Method(operations.POSES)
+    domains = Method(operations.DOMAINS)
     tick = Method(operations.TICK)
     collisions = Method(operations.COLLISIONS)
     pick = Method(operations.PICK)

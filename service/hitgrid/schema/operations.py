@@ -89,6 +89,25 @@ OBJECTS = Operation(
     replies.ObjectPage,
     "List objects in id order",
 )
+POSES = Operation(
+    "poses",
+    "GET",
+    "/poses",
+    Effect.LIST,
+    requests.PosesQuery,
+    replies.Poses,
+    "Read every object's matrix, for drawing",
+    {"volumes": True},
+)
+DOMAINS = Operation(
+    "domains",
+    "GET",
+    "/domains",
+    Effect.LIST,
+    requests.DomainsQuery,
+    replies.Domains,
+    "List the occupied domains, fullest first",
+)
 TICK = Operation(
     "tick",
     "POST",

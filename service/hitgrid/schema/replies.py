@@ -16,6 +16,7 @@ IdColumn = Annotated[Array, Column(ID_SCHEMA)]
 PairColumn = Annotated[Array, Column(ID_SCHEMA, 2)]
 NumberColumn = Annotated[Array, Column(NUMBER)]
 PointColumn = Annotated[Array, Column(NUMBER, 3)]
+MatrixColumn = Annotated[Array, Column(NUMBER, 16)]
 
 OPTIONAL = {"optional": True}
 """Marks a field that a body leaves out, rather than sends as null, when it is None."""
@@ -58,6 +59,45 @@ class ObjectPage:
 
     objects: list[Object]
     next: int | str | None
+
+
+@dataclass(slots=True, eq=False)
+class Volumes:
+    """A row for each object: three volumes, each of which holds what stands for it.
+
+    A sphere of `radii` and an upright box of `half_extents` lie about `centres`. The matrix in
+    `boxes` takes the cube from -1 to 1 to an oriented box.
+    """
+
+    centres: PointColumn
+    radii: NumberColumn
+    half_extents: PointColumn
+    boxes: MatrixColumn
+
+
+@dataclass(slots=True, eq=False)
+class Poses:
+    """A row for each object, in id order. `objects` also counts those past the limit."""
+
+    version: int
+    objects: int
+    ids: IdColumn
+    matrices: MatrixColumn
+    volumes: Volumes | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(slots=True, eq=False)
+class Domains:
+    """A row for each cube: its low corner, its side, and how many objects are entered in it.
+
+    `occupied` also counts those past the limit.
+    """
+
+    version: int
+    occupied: int
+    corners: PointColumn
+    sizes: NumberColumn
+    counts: Annotated[Array, Column(INDEX)]
 
 
 @dataclass(slots=True, eq=False)

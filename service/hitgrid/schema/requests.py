@@ -68,6 +68,21 @@ class ObjectsQuery(Model):
     """Only these objects; unknown ones are left out."""
 
 
+class PosesQuery(Model):
+    """The objects' matrices, in id order."""
+
+    volumes: Flag = False
+    """Their bounding volumes too."""
+    limit: PositiveCount | None = None
+    """Only this many, those with the lowest ids."""
+
+
+class DomainsQuery(Model):
+    """The occupied domains, fullest first."""
+
+    limit: PositiveCount = 10_000
+
+
 class CollisionsQuery(Model):
     """The pairs at the present poses."""
 

@@ -46,6 +46,14 @@ def _id_in(cursor: int | str) -> int | str:
     )
 
 
+def first_by_id(state: State, slots: Array, limit: int | None) -> Array:
+    """Those of some slots that have the lowest ids, in id order."""
+    keys = state.ids.keys
+    if limit is not None and len(slots) > limit:
+        slots = slots[np.argpartition(keys[slots], limit)[:limit]]
+    return slots[np.argsort(keys[slots])]
+
+
 def objects(state: State, query: ObjectsQuery) -> ObjectPage:
     """The `objects` operation."""
     keys, limit = state.ids.keys, query.limit
@@ -54,7 +62,5 @@ def objects(state: State, query: ObjectsQuery) -> ObjectPage:
     )
     if query.after is not None:
         slots = slots[keys[slots] >= state.ids.key_after(_id_in(query.after))]
-    if has_more := len(slots) > limit:
-        slots = slots[np.argpartition(keys[slots], limit)[:limit]]
-    page = [object_at(state, slot) for slot in slots[np.argsort(keys[slots])].tolist()]
-    return ObjectPage(page, _cursor(page[-1].id) if has_more else None)
+    page = [object_at(state, slot) for slot in first_by_id(state, slots, limit).tolist()]
+    return ObjectPage(page, _cursor(page[-1].id) if len(slots) > limit else None)
