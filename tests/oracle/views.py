@@ -85,7 +85,8 @@ class View:
     def frustum(self, rect):
         """What is seen through the part of a rectangle that is in the viewport, if any is."""
         corner = np.array([rect["x"], rect["y"]])
-        low, high = np.sort(self._shares([corner, corner + (rect["width"], rect["height"])]), 0)
+        far_corner = np.add(corner, (rect["width"], rect["height"]))
+        low, high = np.sort(self._shares([corner, far_corner]), 0)
         if (low > 1).any() or (high < 0).any():
             return None
         shares = np.array(list(product(*np.clip([low, high], 0, 1).T)))

@@ -164,7 +164,7 @@ def growth(step, count):
 
 def test_memory_is_bounded_in_a_world_that_is_written_but_never_ticked():
     world, ids = hitgrid.World(history=5), np.arange(1000)
-    places = np.outer(ids, [0, 0, 2]) + (0, 0, 5)
+    places = np.add(np.outer(ids, [0, 0, 2]), (0, 0, 5))
     world.tick(update={"spawn": [{"shape": BALL, "ids": ids, "positions": places}]})
 
     def step(number):
@@ -194,7 +194,7 @@ def test_all_that_history_holds_counts_against_its_limit(load):
 
 def test_looking_back_keeps_within_the_limit_too():
     world = hitgrid.World(history=1000, limits=hitgrid.Limits(max_history_bytes=1 << 20))
-    places = np.outer(np.arange(20_000), [0, 0, 2]) + (0, 0, 5)
+    places = np.add(np.outer(np.arange(20_000), [0, 0, 2]), (0, 0, 5))
     world.update(spawn=[{"shape": BALL, "ids": np.arange(20_000), "positions": places}])
     for tick in range(1, 300):
         world.tick(update={"move": {"ids": [0], "positions": [[0, 0, 5 + tick * 1e-6]]}})

@@ -151,8 +151,8 @@ class State:
     def _roll_back(self, before: Facts, undo: Undo) -> None:
         for slots in self._maybe_dead:  # new slots may lie past the end of a column's copy
             self.table["alive"][slots] = False
-        for name, slots, values in undo.newest_first():
-            self.table[name][slots] = values
+        for name, rows, values in undo.newest_first():
+            self.table[name][rows] = values
         for slots in self._touched:
             self.index.note(slots, replaced=True)
         settings, self.facts = self.facts.settings, before
