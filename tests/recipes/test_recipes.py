@@ -1,0 +1,59 @@
+"""The manual's JavaScript recipes, run as written, against each engine's own picking."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from manual import ROOT, blocks
+
+import hitgrid
+
+PACKAGE = ROOT / "examples" / "package.json"
+THREE, BABYLON = blocks(ROOT / "docs" / "picking.md", "js").values()
+CUBE = {"type": "box", "half_extents": [1, 1, 1]}
+
+
+def click_in(engine, recipe):
+    """The engine's matrices for some random boxes, and the clicks in each of its views."""
+    random = np.random.default_rng(7)
+    boxes = [
+        {
+            "position": random.uniform(-7, 7, 3).tolist(),
+            "angles": random.uniform(-3, 3, 3).tolist(),
+            "scale": random.uniform(0.5, 1.5, 3).tolist(),
+        }
+        for _ in range(80)
+    ]
+    spots = random.uniform(0, 1, (200, 2)).tolist()
+    given = {"package": str(PACKAGE), "recipe": recipe, "boxes": boxes, "spots": spots}
+    script = Path(__file__).with_name(f"{engine}.mjs")
+    printed = subprocess.check_output(
+        ["node", script], input=json.dumps(given), text=True, timeout=120
+    )
+    return json.loads(printed)
+
+
+# The near plane cuts some boxes. three.js culls their inner faces, and Babylon.js does not.
+@pytest.mark.parametrize(
+    ("engine", "recipe", "inside"),
+    [("three", THREE, "skip"), ("babylonjs", BABYLON, "exit")],
+    ids=["three", "babylonjs"],
+)
+def test_a_recipe_picks_what_the_engine_does(engine, recipe, inside):
+    if not (shutil.which("node") and (PACKAGE.with_name("node_modules") / engine).is_dir()):
+        pytest.skip("needs Node.js, and `npm install --prefix examples`")
+    scene = click_in(engine, recipe)
+    world = hitgrid.World()
+    boxes = enumerate(scene["matrices"])
+    world.update(upsert=[{"id": row, "shape": CUBE, "matrix": matrix} for row, matrix in boxes])
+    assert scene["views"]
+    for view, clicks in scene["views"].items():
+        picks = [world.pick(**click["body"], inside=inside) for click in clicks]
+        assert [pick.id for pick in picks] == [click.get("id") for click in clicks], view
+        points = [pick.point for pick in picks if pick.point]
+        assert 40 < len(points) < 180, view
+        own_points = [click["point"] for click in clicks if "point" in click]
+        np.testing.assert_allclose(points, own_points, atol=1e-3, err_msg=view)
