@@ -23,13 +23,14 @@ from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Sphere
 from hitgrid.version import VERSION
 
 if TYPE_CHECKING:
-    from hitgrid.client import AsyncClient, Client
+    from hitgrid.client import AsyncClient, AsyncRemoteWorld, Client, RemoteWorld
     from hitgrid.world import World
 
 __version__ = VERSION
 __all__ = [
     "AccessError",
     "AsyncClient",
+    "AsyncRemoteWorld",
     "Box",
     "Capsule",
     "Client",
@@ -52,6 +53,7 @@ __all__ = [
     "Patch",
     "PickEvent",
     "PickRay",
+    "RemoteWorld",
     "Spawn",
     "Sphere",
     "StorageError",
@@ -65,7 +67,9 @@ __all__ = [
 ]
 
 # Loaded on first use, so that a program which needs no kernels does not wait for Numba.
-_LAZY = {"AsyncClient": "hitgrid.client", "Client": "hitgrid.client", "World": "hitgrid.world"}
+_LAZY = {"World": "hitgrid.world"} | dict.fromkeys(
+    ("AsyncClient", "AsyncRemoteWorld", "Client", "RemoteWorld"), "hitgrid.client"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,8 @@ import hitgrid
 EXPORTS = [
     *("World", "Limits", "pick_ray", "PickRay"),
     *("HitgridError", "ConflictError", "InvalidInputError", "LimitError", "NotFoundError"),
-    *("Client", "AsyncClient", "AccessError", "NoReplyError", "StorageError", "UnavailableError"),
+    *("Client", "AsyncClient", "RemoteWorld", "AsyncRemoteWorld"),
+    *("AccessError", "NoReplyError", "StorageError", "UnavailableError"),
     *("GapEvent", "PickEvent", "TickEvent", "UpdateEvent"),
     *("LookAtCamera", "MatrixCamera", "Mouse", "Viewport"),
     *("Move", "Object", "Patch", "Spawn", "Update"),

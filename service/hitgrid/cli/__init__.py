@@ -6,12 +6,17 @@ from typing import Annotated
 import typer
 
 from hitgrid.cli.backup import backup
+from hitgrid.cli.collide import collide
+from hitgrid.cli.load import load
 from hitgrid.cli.serve import serve
+from hitgrid.cli.terminal import escaped
 from hitgrid.errors import HitgridError
 from hitgrid.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(collide)
+app.command()(load)
 app.command()(backup)
 
 
@@ -36,4 +41,4 @@ def main() -> None:
     try:
         app(prog_name="hitgrid")
     except HitgridError as error:
-        sys.exit(f"hitgrid: {error.detail}")
+        sys.exit(f"hitgrid: {escaped(error.detail)}")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from hitgrid.api.front import ACCESS_LOG
+from hitgrid.cli.terminal import escaped
 
 
 class _Text(logging.Formatter):
@@ -16,7 +17,7 @@ class _Text(logging.Formatter):
         lines = [" ".join([*level, record.getMessage().rstrip(), *facts])]
         if record.exc_info:
             lines += self.formatException(record.exc_info).split("\n")
-        return "\n    ".join(map(_escaped, lines))
+        return "\n    ".join(map(escaped, lines))
 
 
 class _Json(logging.Formatter):
@@ -45,7 +46,3 @@ def start_logging(*, as_json: bool, requests: bool) -> None:
 
 def _facts(record: logging.LogRecord) -> dict[str, Any]:
     return getattr(record, "facts", {})
-
-
-def _escaped(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

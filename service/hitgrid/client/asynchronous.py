@@ -1,6 +1,6 @@
 """The client for asyncio. It differs from `blocking` only in how it waits."""
 
-import asyncio
+from asyncio import sleep
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import Self
@@ -71,7 +71,7 @@ class AsyncClient:
                 pause = attempts.after_error(error)
             else:
                 pause = attempts.after_refusal(response)
-            await asyncio.sleep(pause)
+            await sleep(pause)
 
 
 class AsyncRemoteWorld(AsyncMethods):
@@ -112,7 +112,7 @@ class AsyncEventStream:
                 self._cursor.feed(chunk)
             else:
                 self._chunks = None
-                await asyncio.sleep(FIRST_PAUSE)
+                await sleep(FIRST_PAUSE)
         await self.aclose()
         raise StopAsyncIteration
 

@@ -12,8 +12,8 @@ from hitgrid.version import VERSION
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _KEY = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]+")
-# Under the server's five seconds, or a request could set out on a connection that is closing.
-_POOL = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=4)
+# Under the usual proxy's 60 s, or a request could set out on a connection that is closing.
+_POOL = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
 
 
 def http_options(url: str, key: str | None, timeout: object, retries: object) -> dict[str, Any]:

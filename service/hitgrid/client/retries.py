@@ -9,11 +9,21 @@ import httpx
 
 from hitgrid.client.calls import Call
 from hitgrid.client.problems import foreign_error, reported_error
-from hitgrid.errors import HitgridError, NoReplyError, UnavailableError
+from hitgrid.errors import (
+    ConflictError,
+    HitgridError,
+    InvalidInputError,
+    NoReplyError,
+    NotFoundError,
+    StorageError,
+    UnavailableError,
+)
 
 FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 5.0
 _LONGEST_RETRY_AFTER = 30.0
+# A world gives these after it has looked the request id up, so they settle an earlier loss.
+_FROM_THE_WORLD = (ConflictError, InvalidInputError, NotFoundError, StorageError)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
@@ -49,7 +59,10 @@ class Attempts:
             return self._again(error, asked)
         if status >= 500 and (error is None or status in (502, 504)):
             return self._after_loss(detail, asked)  # a proxy may have passed the request on
-        raise error or foreign_error(response, f"{detail}, which is not a reply of hitgrid's")
+        final = error or foreign_error(response, f"{detail}, which is not a reply of hitgrid's")
+        if self._lost and self._call.acts and not isinstance(error, _FROM_THE_WORLD):
+            raise self._lost from final
+        raise final
 
     def _after_loss(self, detail: str, asked: float = 0) -> float:
         call = self._call

@@ -49,9 +49,9 @@ class Payload(NamedTuple):
     reply_format: Format = Format.JSON
 
 
-def check_name(world: str) -> None:
+def check_name(world: object) -> None:
     """Refuse a name that no world can have."""
-    if not _NAME.fullmatch(world):
+    if not (isinstance(world, str) and _NAME.fullmatch(world)):
         raise InvalidInputError.at(
             "world", "a name is 1 to 128 of A-Z a-z 0-9 _ . - and starts with a letter or a digit"
         )

@@ -185,8 +185,8 @@ class Document(Model):
     extensions_required: list[str] = []
 
 
-def parse(text: bytes) -> Document:
-    """The document, if every extension that it requires is understood or harmless."""
+def read_json(text: bytes) -> dict[str, Any]:
+    """The JSON of a glTF 2.0 document, as yet unchecked."""
     try:
         # The standard parser takes the NaN, and the raw tabs in names, that exporters write.
         tree = json.loads(decode(narrow(text).rstrip(PADDING + b" ")), strict=False)
@@ -196,6 +196,12 @@ def parse(text: bytes) -> Document:
         raise refusal("it is JSON, but not glTF: it has no 'asset'")
     if str(tree["asset"].get("version", "2")).partition(".")[0] != "2":
         raise refusal("it is not version 2 of glTF; export it as glTF 2.0")
+    return tree
+
+
+def parse(text: bytes) -> Document:
+    """The document, if every extension that it requires is understood or harmless."""
+    tree = read_json(text)
     try:
         document = msgspec.convert(tree, Document, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
