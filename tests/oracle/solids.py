@@ -115,7 +115,8 @@ def distance(first, second):
     (first_edges, first_radius), (second_edges, second_radius) = first.core, second.core
     offset = second.centre - first.centre
     apart = offset - _projections(np.hstack([first_edges, second_edges]), offset)
-    return max(float(np.linalg.norm(apart, axis=1).min()) - first_radius - second_radius, 0.0)
+    gap = float(np.linalg.norm(apart, axis=1).min()) - first_radius - second_radius
+    return gap if gap > 1e-14 * (first.size + second.size) else 0.0  # less is the sums' rounding
 
 
 def nearest_point(solid, point):

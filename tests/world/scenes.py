@@ -214,6 +214,12 @@ class Play:
         positions = [self.scene.position(self.rng) for _ in ids]
         return {"move": {"ids": ids, "positions": positions, "teleport": self._chance(0.5)}}
 
+    def charge(self):
+        """Each object goes at another, and as far again beyond it."""
+        ids = self._held_ids(1000)
+        positions = [2 * self._near_something(0.7) - self.twin.bodies[k].solid.centre for k in ids]
+        return {"move": {"ids": ids, "positions": positions}}
+
     def repose(self):
         ids = self._held_ids(4)
         matrices = [self._matrix(self.twin.bodies[key].shape) for key in ids]
@@ -299,8 +305,9 @@ class Play:
         self.twin.select(*self._view(), rect, **self._filters())
 
     def click(self):
-        x, y = self.rng.uniform((30, 10), (230, 160))
-        options = self._one_of([0, 3, 9]), self._one_of([1, 2, 50])
+        """Mostly near the middle of the view, where what it looks at is."""
+        x, y = np.add((130, 85), self.rng.uniform((-100, -75), (100, 75)) * self.rng.random() ** 2)
+        options = self._one_of([0, 3, 9]), self._one_of([1, 2, 2, 50, 50])
         self.twin.pick(*self._view(), {"x": x, "y": y}, *options, **self._filters())
 
     def run(self, steps):

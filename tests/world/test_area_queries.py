@@ -23,8 +23,8 @@ WALKERS = {
 }
 
 
-def repeat(play, query, rounds, times):
-    play.populate(30)
+def repeat(play, query, rounds, times, objects=30):
+    play.populate(objects)
     for _ in range(rounds):
         for _ in range(times):
             query()
@@ -50,7 +50,7 @@ class TestEveryShape:
         assert_saw(play, "enclosed", "astride")
 
     def test_pick(self, play):
-        repeat(play, play.click, 3, 12)
+        repeat(play, play.click, 3, 12, objects=90)
         assert_saw(play, "forgiven", "further hits")
 
 
@@ -72,6 +72,18 @@ def test_a_remote_object_does_not_blur_a_selection(lens, remote):
     request |= {"rect": {"x": 400, "y": 0, "width": 400, "height": 600}}
     assert set(world.select(**request).ids) == {"just in", "nearly all in", "all in", "remote"}
     assert set(world.select(**request, mode="enclosed").ids) == {"all in", "remote"}
+
+
+def test_a_selection_is_sharp_at_every_scale():
+    sizes = 10.0 ** np.arange(-3, 11)
+    offsets = {"out": 1 + 1e-7, "in": 1 - 1e-7}
+    balls = [
+        sphere(f"{key} {size}", (x * size, 0, 9 * size), size)
+        for key, x in offsets.items()
+        for size in sizes
+    ]
+    found = world_of(*balls).select(**VIEW, rect={"x": 400, "y": 0, "width": 400, "height": 600})
+    assert set(found.ids) == {f"in {size}" for size in sizes}
 
 
 def test_queries_of_an_empty_world():
@@ -122,7 +134,7 @@ def test_a_character_walks_over_seams_and_stops_at_a_wall(walker, floor, angles)
     for x, sunk in [(0, 0), (0.2, 0), (0.493, 1e-6), (0.21, 0.02), (0.79, 0.02)]:
         assert push(x, sunk, [2, 0, 0.1]).id is None
         assert push(x, sunk, [1, 1, 0]).id is None
-        for length in (5, 1e9):
+        for length in (5, 1e9, 1e12):
             hit = push(x, sunk, [length, 0, 0])
             assert (hit.id, hit.depth) == (0, 0)
             assert hit.time * length == pytest.approx(4 - half_width - x, abs=1e-4)
@@ -131,6 +143,18 @@ def test_a_character_walks_over_seams_and_stops_at_a_wall(walker, floor, angles)
         assert down.time == pytest.approx(0, abs=1e-9)
         if walker != "mesh":  # whose depth is an estimate
             assert down.depth == pytest.approx(sunk, abs=1e-6)
+
+
+@pytest.mark.parametrize(("x", "height"), [(3, 1e-4), (1e8, 1)])
+def test_a_floor_hides_nothing_that_stands_on_it(x, height):
+    world = world_of(box(1, (0, -1, 0)), box(2, (x + 1, 0, 0), (1, height, 1)))
+    hit = world.sweep(**WALKERS["box"], position=[0, 0.5, 0], translation=[1e12, 0, 0])
+    assert (hit.id, hit.time * 1e12) == (2, pytest.approx(x - 0.3, abs=1e-6))
+
+
+def test_a_floor_hides_nothing_that_a_slight_slope_leads_down_to():
+    world = world_of(box(1, (0, -1, 0)), box(2, (1e9, -10, 0)))
+    assert world.sweep(shape=BALL, position=[0, 0.5, 0], translation=[2e9, -21, 0]).id == 2
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def bullets(starts, travels, **traits):
     [((0, 0, 0), 0, None), ((0.01, 0, 0.01), 0.1, 0.5), ((9, -4, 30), 0.02, None)],
 )
 def test_bullets_against_something_thin(target, way, margin, domain_size):
-    (shape, gap), (starts, travels) = TARGETS[target], volley(np.random.default_rng(0), 2.5)
+    (shape, gap), (starts, travels) = TARGETS[target], volley(np.random.default_rng(0), 1.7)
     world = hitgrid.World(margin=margin, domain_size=domain_size)
     world.put_mesh("triangle", vertices=CORNERS, triangles=[[0, 1, 2]])
     world.update(
@@ -104,8 +104,8 @@ def play_fast(play, objects, ticks):
     play.populate(objects)
     for step in range(ticks):
         play.twin.update(**play.any_update())
-        update = play.any_update() if step % 2 else play.drift(share=2)
-        play.twin.tick(update=update, dt=step % 3, contacts=True)
+        update = (play.charge, play.any_update, lambda: play.drift(share=2))[step % 3]()
+        play.twin.tick(update=update, dt=step % 4, contacts=True)
         play.twin.collisions()
     assert_saw(play, "began", "ended", "times")
 

@@ -1,18 +1,28 @@
 """Objects against the planes of a convex region."""
 
 from hitgrid.geometry.bodies import Bodies, body_at, centre_from, height, slack_between
-from hitgrid.geometry.vectors import Array, absolute, dot, load
+from hitgrid.geometry.vectors import Array, absolute, add, dot, greater, length, load
 from hitgrid.jit import kernel
 
-OUTSIDE, ENCLOSED, ASTRIDE = range(3)
+OUTSIDE, ENCLOSED, ASTRIDE, TOO_NEAR = range(4)
 
 
 @kernel
-def classify(bodies: Bodies, region: int, planes: Array, slots: Array, places: Array) -> None:
-    """`ENCLOSED` is exact. An object that is `ASTRIDE` a plane may yet miss the region."""
-    origin = load(bodies.position, region)
+def classify(
+    bodies: Bodies, region: int, planes: Array, near: float, slots: Array, places: Array
+) -> float:
+    """`ENCLOSED` is exact. An object that is `ASTRIDE` a plane may yet miss the region.
+
+    Objects wholly within `near` of the region's position are `TOO_NEAR` to be judged. Returns how
+    far those reach.
+    """
+    origin, farthest = load(bodies.position, region), 0.0
     for row, slot in enumerate(slots):
         centre, extent = centre_from(bodies, slot, origin), load(bodies.extent, slot)
+        reach = length(add(absolute(centre), extent))
+        if reach < near:
+            places[row], farthest = TOO_NEAR, greater(farthest, reach)
+            continue
         slack, place = slack_between(bodies, region, slot), ENCLOSED
         for plane in range(len(planes)):
             normal, level = load(planes, plane), planes[plane, 3] + slack
@@ -25,3 +35,4 @@ def classify(bodies: Bodies, region: int, planes: Array, slots: Array, places: A
                     ENCLOSED if height(body_at(bodies, slot, origin), normal) <= level else ASTRIDE
                 )
         places[row] = place
+    return farthest

@@ -10,7 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.geometry.bodies import MESH, Bodies, Body, body_at, height, moved, support
+from hitgrid.geometry.bodies import (
+    MESH,
+    TRIANGLE,
+    Bodies,
+    Body,
+    body_at,
+    centre_from,
+    height,
+    moved,
+    support,
+)
 from hitgrid.geometry.convex_contacts import Contact, convex_contact
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
@@ -22,6 +32,7 @@ from hitgrid.geometry.vectors import (
     Array,
     Vec,
     add,
+    cross,
     dot,
     largest,
     length,
@@ -29,7 +40,9 @@ from hitgrid.geometry.vectors import (
     load,
     neg,
     store,
+    sub,
     times,
+    unit,
 )
 from hitgrid.jit import inline, kernel, routine, scratch
 
@@ -61,19 +74,27 @@ def find_stops(bodies: Bodies, probe: int, slots: Array, travel: Vec, stops: Arr
     origin, planes, count, until = load(bodies.position, probe), _new_planes(), 0, 1.0
     shape, sunk = body_at(bodies, probe, origin), _SUNK * largest(load(bodies.extent, probe))
     for slot in slots:
-        slack = moving_slack(bodies, probe, slot, travel)
+        slack = _slack(bodies, probe, slot)
         count = _add_floors(
             body_at(bodies, slot, origin), shape, travel, sunk, slack, planes, count
         )
     for row, slot in enumerate(slots):
-        body, slack = body_at(bodies, slot, origin), moving_slack(bodies, probe, slot, travel)
+        body, slack = body_at(bodies, slot, origin), _slack(bodies, probe, slot)
         stop = Stop(BURIED, Contact(ZERO, ZERO, 0.0))
         if not _is_buried(body, shape, slack):
-            stop = _first_stop(body, shape, travel, until, slack, planes[:count])
+            stop = _first_stop(body, shape, travel, until, sunk, slack, planes[:count])
             until = lesser(until, stop.time)
         stops[row, 0, 0], stops[row, 0, 1] = stop.time, stop.contact.depth
         store(stops[row], 1, add(origin, stop.contact.point))
         store(stops[row], 2, add(stop.contact.normal, ZERO))
+
+
+@inline
+def _slack(bodies: Bodies, probe: int, slot: int) -> float:
+    """Rounding grows with the way to an object, however far the shape would go on."""
+    return moving_slack(
+        bodies, probe, slot, centre_from(bodies, slot, load(bodies.position, probe))
+    )
 
 
 @inline
@@ -101,32 +122,46 @@ def _add_floors(
     descent = begin(body, shape, ZERO, new_stack())
     while count < _MOST_FLOORS and advance(descent, slack, 1.0):
         piece, own = pieces(descent)
-        if not _is_behind(piece, planes[:count], travel, slack):
-            _, normal, depth = convex_contact(piece, own, slack, slack)
-            level = height(piece, normal)
-            is_under = (
-                -height(shape, neg(normal)) >= level - sunk
-            )  # all of the shape, not one piece
-            if depth >= -slack and is_under and not goes_into(travel, normal):
-                store(planes, count, normal)
-                planes[count, 3] = level
-                count += 1
+        if _is_behind(piece, planes[:count], ZERO, sunk, slack):
+            continue
+        _, normal, depth = convex_contact(piece, own, slack, slack)
+        if depth > slack and piece.form == own.form == TRIANGLE:
+            # A mesh cuts a floor only with its sides, which small triangles leave sideways.
+            up = unit(cross(piece.basis[1], piece.basis[2]))
+            up = up if dot(sub(_middle(shape), piece.centre), up) >= 0 else neg(up)
+            normal = up if _carries(piece, shape, up, travel, sunk) else normal
+        if depth >= -slack and _carries(piece, shape, normal, travel, sunk):
+            store(planes, count, normal)
+            planes[count, 3] = height(piece, normal)
+            count += 1
     return count
 
 
 @routine
-def _is_behind(piece: Body, planes: Array, travel: Vec, slack: float) -> bool:
-    for row in range(len(planes)):
-        normal = load(planes, row)
+def _carries(piece: Body, shape: Body, up: Vec, travel: Vec, sunk: float) -> bool:
+    """Whether a piece is under all of the shape, and the motion does not go into it."""
+    return not goes_into(travel, up) and height(piece, up) + height(shape, neg(up)) <= sunk
+
+
+@routine
+def _is_behind(piece: Body, floors: Array, way: Vec, sunk: float, slack: float) -> bool:
+    """Whether a piece that the shape meets after going `way` is part of a floor.
+
+    A floor's slope is only known so well, which tells more the farther off a piece is. But however
+    far that is, nothing rises out of a floor, nor the shape into one, by more than `sunk`.
+    """
+    for row in range(len(floors)):
+        normal = load(floors, row)
         top = support(piece, normal)
-        if dot(top, normal) + piece.radius <= planes[row, 3] + slack + _LEVEL * length(travel):
+        rise = dot(top, normal) + piece.radius - floors[row, 3]
+        if rise <= slack + lesser(_LEVEL * length(top), sunk) and dot(way, normal) >= -sunk:
             return True
     return False
 
 
 @routine
 def _first_stop(
-    body: Body, shape: Body, travel: Vec, until: float, slack: float, floors: Array
+    body: Body, shape: Body, travel: Vec, until: float, sunk: float, slack: float, floors: Array
 ) -> Stop:
     descent, best = (
         begin(body, shape, travel, new_stack()),
@@ -135,7 +170,7 @@ def _first_stop(
     while advance(descent, slack, until):
         piece, own = pieces(descent)
         time = convex_time(piece, own, travel, until, 0.0, slack)
-        if time > until or _is_behind(piece, floors, travel, slack):
+        if time > until or _is_behind(piece, floors, times(travel, time), sunk, slack):
             continue
         point, normal, depth = convex_contact(
             piece, moved(own, times(travel, time)), math.inf, slack

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hitgrid.camera import PickRay, ray_through
-from hitgrid.geometry.frustums import ASTRIDE, ENCLOSED, classify
+from hitgrid.geometry.frustums import ASTRIDE, ENCLOSED, TOO_NEAR, classify
 from hitgrid.geometry.pairs import verdicts_on
 from hitgrid.geometry.vectors import Array
 from hitgrid.schema.replies import Selected
@@ -15,6 +15,8 @@ from hitgrid.world.probes import near_probe, place, with_probe
 from hitgrid.world.state import NO_SLOTS, State
 from hitgrid.world.table import PROBE
 
+_DEPTH_RATIO = 4096  # of the farthest to the nearest object that one hull judges
+
 
 def select(state: State, query: Select) -> Selected:
     """The `select` operation."""
@@ -22,17 +24,36 @@ def select(state: State, query: Select) -> Selected:
     rays = _corner_rays(query)
     if not rays or not state.index.grids:
         return Selected(state.ids.of(NO_SLOTS))
-    eye = rays[0].origin
-    corners = _corners(rays, _farthest(state, rays))
-    place(state, Probe.model_construct(shape=Hull.model_construct(points=corners), position=eye))
-    slots = near_probe(state, query, 0.0, pickable_only=True)
-    places = np.empty(len(slots), np.uint8)
-    classify(state.table.bodies, PROBE, state.catalogue.hull(corners).planes, slots, places)
-    chosen = places == ENCLOSED
+    reach = _farthest(state, rays)
+    planes = _place_frustum(state, rays, reach)
+    slots = near_probe(state, query, 1e-12 * reach, pickable_only=True)
+    places, reach = _judge(state, query, planes, reach, slots)
+    while len(rows := np.flatnonzero(places == TOO_NEAR)):
+        planes = _place_frustum(state, rays, reach)
+        places[rows], reach = _judge(state, query, planes, reach, slots[rows])
+    return Selected(state.ids.of(slots[places == ENCLOSED]))
+
+
+def _judge(
+    state: State, query: Select, planes: Array, reach: float, slots: Array
+) -> tuple[Array, float]:
+    """Where objects are, with all that are selected as `ENCLOSED`; and the reach of the too near.
+
+    A hull's rounding grows with its size, so near objects are left to a shorter one.
+    """
+    bodies, places = state.table.bodies, np.empty(len(slots), np.uint8)
+    reach = classify(bodies, PROBE, planes, reach / _DEPTH_RATIO, slots, places)
     if query.mode == "touching":
-        astride = places == ASTRIDE
-        chosen[astride] = verdicts_on(state.table.bodies, with_probe(slots[astride]), 0.0)
-    return Selected(state.ids.of(slots[chosen]))
+        astride = np.flatnonzero(places == ASTRIDE)
+        places[astride[verdicts_on(bodies, with_probe(slots[astride]), 0.0)]] = ENCLOSED
+    return places, reach
+
+
+def _place_frustum(state: State, rays: list[PickRay], reach: float) -> Array:
+    """Place at least what is within `reach` of the first ray's start, and return its planes."""
+    corners, eye = _corners(rays, reach), rays[0].origin
+    place(state, Probe.model_construct(shape=Hull.model_construct(points=corners), position=eye))
+    return state.catalogue.hull(corners).planes
 
 
 def _corner_rays(query: Select) -> list[PickRay]:
@@ -48,15 +69,13 @@ def _corner_rays(query: Select) -> list[PickRay]:
 
 
 def _farthest(state: State, rays: list[PickRay]) -> float:
-    """No object is farther than this from any ray's start."""
-    bounds = np.array([(grid.cells.low, grid.cells.high) for grid in state.index.grids]).reshape(
-        -1, 3
-    )
-    return max(math.hypot(*abs(bounds - ray.origin).max(axis=0)) for ray in rays)
+    """No object is farther than this from the first ray's start."""
+    bounds = np.reshape([(grid.cells.low, grid.cells.high) for grid in state.index.grids], (-1, 3))
+    return math.hypot(*abs(bounds - rays[0].origin).max(axis=0))
 
 
-def _corners(rays: list[PickRay], farthest: float) -> Array:
-    """About the first ray's start. A far plane beyond all objects is drawn in to just past them."""
+def _corners(rays: list[PickRay], reach: float) -> Array:
+    """About the first ray's start. A far plane beyond `reach` is drawn in to just past it."""
     starts = np.array([ray.origin for ray in rays]) - rays[0].origin
     directions = np.array([ray.direction for ray in rays])
     across = np.cross(directions[2] - directions[0], directions[3] - directions[1])
@@ -67,7 +86,7 @@ def _corners(rays: list[PickRay], farthest: float) -> Array:
     ]
     # Between its corners, the far end sags towards the camera by at most this factor.
     sag = max(1e-9, *((directions @ axis).min() for axis in axes))
-    enough = 1.01 * farthest / sag
+    enough = 1.01 * (reach + np.linalg.norm(starts, axis=1).max()) / sag
     reaches = np.array([math.inf if ray.max_distance is None else ray.max_distance for ray in rays])
     if reaches.min() >= enough or np.isinf(reaches).any():
         reaches = np.minimum(reaches, enough)
