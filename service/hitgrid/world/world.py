@@ -1,6 +1,7 @@
 """The library's face of a world."""
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +29,7 @@ class World(Methods):
         self._engine = Engine(name, limits or Limits())
         configure(self._engine.state, Settings.parse(settings))
         self._callbacks: dict[object, tuple[type[Event], Callable[[Any], object]]] = {}
+        self._unheard: deque[Event] = deque()  # guarded by the engine's lock
 
     def on_pick(self, callback: Callable[[PickEvent], object]) -> Callable[[], object]:
         """Call back when a pick with `notify=True` hits. Returns a function that ends this."""
@@ -46,8 +48,20 @@ class World(Methods):
         return lambda: self._callbacks.pop(token, None)
 
     def _announce(self, event: Event) -> None:
-        for kind, callback in list(self._callbacks.values()):
-            if isinstance(event, kind):
+        """An event that a callback causes waits until all have heard the one before it."""
+        self._unheard.append(event)
+        if len(self._unheard) > 1:
+            return
+        try:
+            while self._unheard:
+                self._call_back(self._unheard[0])
+                self._unheard.popleft()
+        finally:
+            self._unheard.clear()  # after an interrupt
+
+    def _call_back(self, event: Event) -> None:
+        for token, (kind, callback) in self._callbacks.copy().items():
+            if isinstance(event, kind) and token in self._callbacks:
                 try:
                     callback(event)
                 except Exception:  # noqa: BLE001 - the write stands, so its reply must get through
