@@ -122,9 +122,9 @@ def test_a_deleted_mesh_is_still_hit_in_the_past():
     world.tick(update={"upsert": [{"id": 1, "shape": {"type": "mesh", "mesh": "crate"}}]})
     world.update(remove=[1])
     world.delete_mesh("crate")
+    gc.collect()
     for _ in range(20):  # these would take over its memory
         world.put_mesh("other", **block((-1, -1, 8), (1, 2, 9)))
-        gc.collect()
     assert (pick_centre(world).id, pick_centre(world, at_tick=1).distance) == (None, 4)
 
 
@@ -162,16 +162,27 @@ def growth(step, count):
         tracemalloc.stop()
 
 
+def test_a_write_after_a_look_back_does_not_change_the_past():
+    world = world_of(sphere(1, (0, 0, 5)), sphere(2, (9, 0, 0)), history=1)
+    world.tick()
+    for key in (2, 1):
+        world.update(patch=[{"id": key, "position": [0, 0, 3]}])
+        hit = pick_centre(world, at_tick=1)
+        assert (hit.id, hit.distance) == (1, 4)
+
+
 def test_memory_is_bounded_in_a_world_that_is_written_but_never_ticked():
     world, ids = hitgrid.World(history=5), np.arange(1000)
     places = np.add(np.outer(ids, [0, 0, 2]), (0, 0, 5))
     world.tick(update={"spawn": [{"shape": BALL, "ids": ids, "positions": places}]})
 
     def step(number):
-        world.update(move={"ids": ids[:100], "positions": places[:100] + number + 1})
+        moves = {"ids": ids[:100], "positions": places[:100] + number + 1}
+        world.update(move=moves, patch=[{"id": 0, "data": [number, "x" * 4000]}])
 
     assert growth(step, 300) < 400_000  # all the old positions would be 720,000
-    assert pick_centre(world, at_tick=1).distance == 4.5
+    hit = pick_centre(world, at_tick=1)
+    assert (hit.distance, hit.data) == (4.5, None)
 
 
 @pytest.mark.parametrize("load", ["data", "meshes"])
@@ -196,8 +207,9 @@ def test_looking_back_keeps_within_the_limit_too():
     world = hitgrid.World(history=1000, limits=hitgrid.Limits(max_history_bytes=1 << 20))
     places = np.add(np.outer(np.arange(20_000), [0, 0, 2]), (0, 0, 5))
     world.update(spawn=[{"shape": BALL, "ids": np.arange(20_000), "positions": places}])
-    for tick in range(1, 300):
+    for tick in range(1, 42):
         world.tick(update={"move": {"ids": [0], "positions": [[0, 0, 5 + tick * 1e-6]]}})
+    world.update(move={"ids": np.arange(2400), "positions": places[:2400]})  # on every way back
 
     def step(number):
         hit = pick_centre(world, at_tick=40 - number)

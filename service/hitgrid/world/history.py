@@ -16,7 +16,7 @@ from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.models import Model
 from hitgrid.geometry.vectors import Array
 from hitgrid.world.table import Table, assign, exchange
-from hitgrid.world.undo import Undo
+from hitgrid.world.undo import Rows, Undo, bytes_of, merged
 
 _NOT_SEEN_BY_RAYS = {
     "origin",
@@ -28,7 +28,9 @@ _NOT_SEEN_BY_RAYS = {
     "grouped",
     "group",
 }
-_MOST_ROWS_REWOUND = 16384  # beyond this, a frame gets its own copy of the column
+_MOST_ROWS_SWAPPED = 2048  # with more, a copy of the column soon pays for itself,
+_COPIED_FROM = 64  # if they are at least one of its rows in this many
+_MOST_WAYS = 32
 
 
 class Moment(NamedTuple):
@@ -45,13 +47,29 @@ class Frame:
     tick: int
     moment: Moment
     models: dict[int, Model]  # kept alive for the addresses in old rows
-    grid_bytes: int
     undo: Undo = field(default_factory=Undo)
+    grid_bytes: int = 0  # of those that the next tick has no use for
+    model_bytes: int = 0  # likewise
 
     @property
     def nbytes(self) -> int:
-        """About how much memory it takes, beyond what the frame before it does."""
-        return self.grid_bytes + self.undo.nbytes
+        """About how much memory it takes, beyond what later frames and the present do."""
+        return self.grid_bytes + self.model_bytes + self.undo.nbytes
+
+
+class Step(NamedTuple):
+    """How to see one column as it was: swap `rows` into `base`, or else into the present one."""
+
+    base: Array | None
+    rows: Rows | None
+
+
+class Way(NamedTuple):
+    """The way back to a tick, worked out once for the queries that follow."""
+
+    moment: Moment
+    steps: dict[str, Step]
+    nbytes: int
 
 
 class History:
@@ -60,48 +78,64 @@ class History:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._frames: deque[Frame] = deque()
-        self.nbytes = 0
+        self._models: dict[int, Model] = {}  # the catalogue's, at the last write
+        self._ways: dict[int, Way] = {}  # by tick; each holds until the next write
+        self._frame_bytes = self._most_bytes = 0
 
-    def record(self, undo: Undo) -> None:
-        """Take in what a write overwrote."""
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        return self._frame_bytes + sum(way.nbytes for way in self._ways.values())
+
+    def record(self, undo: Undo, models: dict[int, Model]) -> None:
+        """Take in what a write overwrote, and which models the present still holds."""
+        self._ways.clear()
         if self._frames:
             last = self._frames[-1]
             before = last.nbytes
             last.undo.extend(undo, self._table.columns, leaving_out=_NOT_SEEN_BY_RAYS)
-            self.nbytes += last.nbytes - before
+            if models is not self._models:
+                gone = last.models.keys() - models.keys()
+                last.model_bytes = sum(last.models[address].nbytes for address in gone)
+                self._models = models
+            self._frame_bytes += last.nbytes - before
 
     def mark(self, tick: int, moment: Moment, models: dict[int, Model]) -> None:
         """Start the frame of a tick that has just ended."""
-        held = self._frames[-1].moment.grids if self._frames else []
-        grid_bytes = sum(grid.nbytes for grid in held if grid not in moment.grids)
-        self._frames.append(Frame(tick, moment, models, grid_bytes))
-        self.nbytes += grid_bytes
+        if self._frames:
+            last = self._frames[-1]
+            gone = (grid for grid in last.moment.grids if grid not in moment.grids)
+            last.grid_bytes = sum(grid.nbytes for grid in gone)
+            self._frame_bytes += last.grid_bytes
+        self._frames.append(Frame(tick, moment, models))
 
     def trim(self, ticks: int, most_bytes: int) -> None:
         """Keep the latest tick and so many before it, as far as memory allows."""
+        self._most_bytes = most_bytes
         while self._frames and (
-            len(self._frames) > ticks + bool(ticks) or self.nbytes > most_bytes
+            len(self._frames) > ticks + bool(ticks) or self._frame_bytes > most_bytes
         ):
-            self.nbytes -= self._frames.popleft().nbytes
+            self._frame_bytes -= self._frames.popleft().nbytes
+        if not self._frames:
+            self._models = {}
 
     @contextmanager
     def rewound(self, tick: int) -> Iterator[Moment]:
         """Make the table read as it did after a tick."""
-        frames, table = self._since(tick), self._table
-        present, displaced = table.columns, []
+        way, table = self._ways.get(tick) or self._find_way(tick), self._table
+        present, swapped = table.columns, []
         past = dict(present)
         try:
-            for name in {
-                name for frame in frames for name in (*frame.undo.rows, *frame.undo.whole)
-            }:
-                past[name], changes = self._way_back(name, frames)
-                for slots, values in changes:
-                    exchange(past[name], slots, values)
-                    displaced.append((past[name], slots, values))
+            for name, (base, rows) in way.steps.items():
+                if base is not None:
+                    past[name] = base
+                if rows:
+                    exchange(past[name], *rows)
+                    swapped.append((past[name], *rows))
             table.show(past)
-            yield frames[0].moment
+            yield way.moment
         finally:
-            for column, slots, values in reversed(displaced):
+            for column, slots, values in swapped:
                 exchange(column, slots, values)
             table.show(present)
 
@@ -115,21 +149,32 @@ class History:
             raise InvalidInputError.at("at_tick", message)
         return list(islice(frames, tick - frames[0].tick, None))
 
-    def _way_back(self, name: str, frames: list[Frame]) -> tuple[Array, list[tuple[Array, Array]]]:
-        """A version of a column, and the assignments that make it that of the first frame."""
-        column = self._table[name]
-        changes: list[tuple[Array, Array]] = []
+    def _find_way(self, tick: int) -> Way:
+        """It is kept in what room the frames leave, so that looking back never costs a tick."""
+        frames = self._since(tick)
+        steps, nbytes = {}, 0
+        for name in set().union(*(frame.undo.names for frame in frames)):
+            steps[name], step_bytes = self._step(name, frames)
+            nbytes += step_bytes
+        self._ways[tick] = way = Way(frames[0].moment, steps, nbytes)
+        while self._ways and (len(self._ways) > _MOST_WAYS or self.nbytes > self._most_bytes):
+            del self._ways[next(iter(self._ways))]
+        return way
+
+    def _step(self, name: str, frames: list[Frame]) -> tuple[Step, int]:
+        """To the first of the frames, and about how much memory that takes."""
+        base = None
+        saved: list[Rows] = []
         for frame in frames:
-            changes += frame.undo.rows.get(name, ())
-            if name in frame.undo.whole:
-                column = frame.undo.whole[name]
+            saved += frame.undo.rows.get(name, ())
+            if (base := frame.undo.whole.get(name)) is not None:
                 break
-        changes.reverse()
-        if sum(len(slots) for slots, _ in changes) <= _MOST_ROWS_REWOUND and len(changes) <= 256:
-            return column, changes
-        column, before = column.copy(), frames[0].nbytes
-        for slots, values in changes:
-            assign(column, slots, values)
-        frames[0].undo.replace(name, column)
-        self.nbytes += frames[0].nbytes - before
-        return column, []
+        if not saved:
+            return Step(base, None), 0
+        column = self._table[name] if base is None else base
+        rows = merged(saved, len(column))
+        if len(rows[0]) <= max(_MOST_ROWS_SWAPPED, len(column) // _COPIED_FROM):
+            return Step(base, rows), bytes_of(rows)
+        column = column.copy()
+        assign(column, *rows)
+        return Step(column, None), column.nbytes

@@ -136,7 +136,7 @@ class State:
             self.table.undo, self._touched = None, []
             self._bury(before.tick)
             self.tidy()
-        self.history.record(undo)
+        self.history.record(undo, self.catalogue.models)
         while self.on_commit:
             self.on_commit.pop(0)()
         self.history.trim(self.facts.settings.history, self.limits.max_history_bytes)

@@ -51,7 +51,7 @@ class Writer:
                 self._write("grouped", [group is not None for group in values])
                 self._write("group", [group or 0 for group in values])
             case "data":
-                texts = [None if data is None else orjson.dumps(data) for data in values]
+                texts = [None if data is None else _text_of(data) for data in values]
                 self._state.set_data(self._slots, texts)
             case _:
                 self._write(field, values)
@@ -161,6 +161,11 @@ def _shape_at(state: State, slot: int) -> Shape:
     if kind == CAPSULE:
         return Capsule(type="capsule", radius=x, half_height=y)
     return Cylinder(type="cylinder", radius=x, half_height=y)
+
+
+def _text_of(data: Any) -> bytes:
+    """A copy, as orjson's own keeps its whole buffer: 4 KiB at the least."""
+    return memoryview(orjson.dumps(data)).tobytes()
 
 
 def data_at(state: State, slot: int) -> Any:

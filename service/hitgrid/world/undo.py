@@ -3,53 +3,80 @@
 from collections import Counter
 from collections.abc import Container, Iterator
 
+import numpy as np
+
 from hitgrid.geometry.vectors import Array
+
+Rows = tuple[Array, Array]
+"""Distinct slots, and a value for each."""
 
 _WHOLE_FROM = 8  # a copy is kept once one row in this many has been written
 _BYTES_AN_ENTRY = 320
 
 
+def bytes_of(rows: Rows) -> int:
+    """About how much memory rows take, with the texts that they may refer to."""
+    slots, values = rows
+    texts = sum(map(len, filter(None, values))) if values.dtype.hasobject else 0
+    return _BYTES_AN_ENTRY + slots.nbytes + values.nbytes + texts
+
+
+def merged(saved: list[Rows], capacity: int) -> Rows:
+    """The oldest value of each slot, from rows that were saved oldest first."""
+    if len(saved) == 1:
+        return saved[0]
+    slots, values = (np.concatenate(parts[::-1]) for parts in zip(*saved, strict=True))
+    rows, last_row = np.arange(len(slots), dtype=np.int32), np.empty(capacity, np.int32)
+    last_row[slots] = rows  # of repeats, the last stands
+    kept = np.flatnonzero(last_row.take(slots) == rows)
+    return slots.take(kept), values.take(kept, axis=0)
+
+
 class Undo:
-    """Old values by column: a few rows at a time, or one copy once that is cheaper."""
+    """Old values by column: a few rows at a time, or one copy once that is cheaper.
+
+    Texts are never copied whole: a copy would not tell which of them it alone keeps alive.
+    """
 
     def __init__(self) -> None:
-        self.rows: dict[str, list[tuple[Array, Array]]] = {}
-        """Slots and their old values, oldest first. All are older than the copy in `whole`."""
+        self.rows: dict[str, list[Rows]] = {}
+        """Oldest first. All are older than the copy in `whole`."""
         self.whole: dict[str, Array] = {}
         self._row_bytes: Counter[str] = Counter()
+        self._merged_bytes: Counter[str] = Counter()
 
     @property
     def nbytes(self) -> int:
         """About how much memory it takes, for an undo that was filled by `extend`."""
         return self._row_bytes.total() + sum(column.nbytes for column in self.whole.values())
 
+    @property
+    def names(self) -> set[str]:
+        """The columns that were written."""
+        return {*self.rows, *self.whole}
+
     def save(self, name: str, column: Array, slots: Array) -> None:
         """Remember rows that are about to be written."""
         if name in self.whole or not len(slots):
             return
-        if _WHOLE_FROM * len(slots) > len(column):
+        if _WHOLE_FROM * len(slots) > len(column) and not column.dtype.hasobject:
             self.whole[name] = column.copy()
         else:
             self.rows.setdefault(name, []).append((slots, column.take(slots, axis=0)))
 
     def extend(self, later: "Undo", present: dict[str, Array], leaving_out: Container[str]) -> None:
-        """Also undo a later write. However many there are, a column costs at most two copies."""
-        for name in {*later.rows, *later.whole}:
+        """Also undo a later write. However many there are, a column costs a few copies at most."""
+        for name in later.names:
             if name in self.whole or name in leaving_out:
                 continue
-            for slots, values in later.rows.get(name, ()):
-                self.rows.setdefault(name, []).append((slots, values))
-                self._row_bytes[name] += _BYTES_AN_ENTRY + slots.nbytes + values.nbytes
+            for rows in later.rows.get(name, ()):
+                self.rows.setdefault(name, []).append(rows)
+                self._row_bytes[name] += bytes_of(rows)
             if name in later.whole:
                 self.whole[name] = later.whole[name]
-            elif self._row_bytes[name] > present[name].nbytes:
-                self.whole[name] = present[name].copy()
-
-    def replace(self, name: str, column: Array) -> None:
-        """Keep a column as it was before all the writes, in place of the way back to that."""
-        self.whole[name] = column
-        self.rows.pop(name, None)
-        self._row_bytes.pop(name, None)
+            elif self._row_bytes[name] > 2 * self._merged_bytes[name] + present[name].nbytes:
+                self.rows[name] = [rows := merged(self.rows[name], len(present[name]))]
+                self._row_bytes[name] = self._merged_bytes[name] = bytes_of(rows)
 
     def newest_first(self) -> Iterator[tuple[str, Array | slice, Array]]:
         """The assignments that bring the old values back."""
