@@ -52,13 +52,16 @@ def test_writes_and_notifying_hits_are_events_and_nothing_else_is(room):
         ]
 
 
+FILTERS = [{"mask": 0}, {"mask": 1}, {"layer": 0}, {"group": 1}, {"static": True}, {"fast": True}]
+
+
 def random_update(rng):
     ids = [n if n % 2 else f"s{n}" for n in rng.choice(40, 12, replace=False).tolist()]
     places = rng.uniform(0, 6, (12, 3)).tolist()
     return {
         "remove": ids[:3],
         "upsert": [{"id": ids[n], "shape": BALL, "position": places[n]} for n in range(2, 7)],
-        "patch": [{"id": key, "mask": int(rng.integers(2))} for key in ids[7:9]],
+        "patch": [{"id": key} | FILTERS[rng.integers(len(FILTERS))] for key in ids[7:9]],
         "move": {"ids": ids[9:], "positions": places[9:]},
         "missing": "skip",
     }
@@ -76,15 +79,17 @@ def test_began_and_ended_rebuild_the_pairs_across_reconnects(room):
             ticked = room.call("POST", "/tick", {"update": random_update(rng)})
             expected[ticked["tick"]] = set(map(tuple, ticked["pairs"]))
 
-    for _ in range(4):
+    for unread in (1, 3, 1, 0):
         play(5)  # while nobody listens
         with listening(room, last_id, types="tick") as (events, _):
             play(5)
-            while ticks_read < len(expected) - 1:
+            while ticks_read < len(expected) - unread:
                 last_id, kind, event = next(events)
                 ticks_read += 1
                 assert (kind, event["tick"]) == ("tick", ticks_read)
-                pairs = pairs - set(map(tuple, event["ended"])) | set(map(tuple, event["began"]))
+                began, ended = (set(map(tuple, event[key])) for key in ("began", "ended"))
+                assert (began & pairs, ended - pairs) == (set(), set())
+                pairs = pairs - ended | began
                 assert pairs == expected[ticks_read]
     assert sum(map(len, expected.values())) > 100
 
@@ -130,6 +135,18 @@ def test_a_reader_that_stalls_holds_up_no_tick_and_is_told_of_its_gap(room, serv
             ).is_success
         kinds = (line for line in link.makefile("rb") if line.startswith(b"event:"))
         assert b"event: gap\n" in (next(kinds) for _ in range(23))
+
+
+def test_long_ids_count_towards_what_is_kept(room):
+    spawn = {"shape": BALL, "ids": [f"{number:0256}" for number in range(100)]}
+    room.call("PUT", "", {"persist": False})
+    with listening(room) as (events, start):
+        for turn in range(4):  # 2.5 MB of text each
+            update = {"remove": spawn["ids"]} if turn % 2 else {"spawn": [spawn]}
+            room.call("POST", "/tick", {"update": update, "report": "changes"})
+            assert next(events)[1] == "tick"
+    with listening(room, start) as (events, _):
+        assert next(events)[1] == "gap"
 
 
 @pytest.mark.parametrize(("query", "status"), [("", 404), ("?types=clicks", 422), ("?typo=1", 422)])

@@ -67,11 +67,11 @@ async def _follow(
     host: Host, world: str, types: frozenset[str], batch: Events
 ) -> AsyncIterator[bytes]:
     yield batch.text or b": open\n\n"
-    last_sent = monotonic()
+    due = monotonic() + _QUIET_SECONDS
     with suppress(HitgridError):  # the world or the host is gone, as a reconnect will explain
         while True:
-            batch = await host.events(world, batch.last_id, types, _QUIET_SECONDS)
-            if batch.text or monotonic() - last_sent >= _QUIET_SECONDS:
+            batch = await host.events(world, batch.last_id, types, max(due - monotonic(), 0))
+            if batch.text or monotonic() >= due:
                 # An id alone is no event, but lets the reader resume past those that it skips.
                 yield batch.text or b"id: %s\n\n" % batch.last_id.encode()
-                last_sent = monotonic()
+                due = monotonic() + _QUIET_SECONDS

@@ -20,26 +20,29 @@ from hitgrid.schema.wire import Format, encode
 
 _MOST_EVENTS = 8192
 _MOST_BYTES = 8 << 20
+_BYTES_AN_ENTRY = 256
 _BATCH_BYTES = 1 << 18
+_INLINE_BYTES = 1 << 14  # more than this is encoded off the event loop
 _RESUME_SECONDS = 300  # how long events are kept for a reader that has gone
 
 
 @dataclass(slots=True)
 class _Entry:
-    event: Event
+    number: int
+    type: str
+    content: Event | bytes  # encoded by the first reader, for all
     nbytes: int
-    data: bytes = b""  # encoded by the first reader, for all
 
 
 def _weight(event: Event) -> int:
-    """Roughly, with its encoding."""
+    """Roughly, until it is encoded."""
     if isinstance(event, TickEvent):
-        return 512 + 2 * (event.began.nbytes + event.ended.nbytes)
-    return 4096 * (1 + len(event.hits or ())) if isinstance(event, PickEvent) else 256
+        return _BYTES_AN_ENTRY + 2 * (event.began.nbytes + event.ended.nbytes)
+    return 4096 * (1 + len(event.hits or ())) if isinstance(event, PickEvent) else _BYTES_AN_ENTRY
 
 
 class Feed:
-    """`publish` and `wake` may be called on any thread."""
+    """`publish` and `close` may be called on any thread. Readers share one event loop."""
 
     def __init__(self) -> None:
         # Ids from before a restart, or of an earlier world of this name, have another prefix.
@@ -48,6 +51,7 @@ class Feed:
         self._ring: deque[_Entry] = deque()
         self._lock = threading.Lock()
         self._wanted_until = 0.0
+        self._is_closed = False
         self._waiting: set[asyncio.Future[None]] = set()
 
     def publish(self, event: Event) -> None:
@@ -58,18 +62,26 @@ class Feed:
                 self._ring.clear()
                 self._nbytes = 0
                 return
-            self._ring.append(_Entry(event, _weight(event)))
-            self._nbytes += self._ring[-1].nbytes
-            while len(self._ring) > (1 if self._nbytes > _MOST_BYTES else _MOST_EVENTS):
-                self._nbytes -= self._ring.popleft().nbytes
-        self.wake()
+            self._ring.append(_Entry(self._count, event.type, event, _weight(event)))
+            self._add_bytes(self._ring[-1].nbytes)
+        self._wake()
 
-    def wake(self) -> None:
-        """End the wait of every reader."""
+    def close(self) -> None:
+        """Let no reader wait any more."""
+        self._is_closed = True
+        self._wake()
+
+    def _add_bytes(self, more: int) -> None:
+        self._nbytes += more
+        while len(self._ring) > (1 if self._nbytes > _MOST_BYTES else _MOST_EVENTS):
+            self._nbytes -= self._ring.popleft().nbytes
+
+    def _wake(self) -> None:
+        """With one call to the loop, so that a write costs the same for any number of readers."""
         with self._lock:
             waiting, self._waiting = self._waiting, set()
-        for future in waiting:
-            future.get_loop().call_soon_threadsafe(_finish, future)
+        if waiting:
+            next(iter(waiting)).get_loop().call_soon_threadsafe(_finish, waiting)
 
     async def read(self, after: str | None, types: Collection[str], patience: float) -> Events:
         """The events after an id, or none after waiting so many seconds. None starts from now."""
@@ -78,28 +90,42 @@ class Feed:
         with self._lock:
             self._wanted_until = monotonic() + _RESUME_SECONDS
             seen = self._count if after is None else self._number_in(after)
+            latest = self._id(self._count)
             if not 0 <= self._count - seen <= len(self._ring):
-                gap = _frame(self._id(self._count), _Entry(GapEvent(), 0))
-                return Events(gap, self._id(self._count))
+                return Events(_frame(latest, GapEvent()), latest)
             unread = list(islice(reversed(self._ring), self._count - seen))
-        batch, nbytes = [], 0
-        while unread and nbytes < _BATCH_BYTES:
-            entry, seen = unread.pop(), seen + 1
-            if entry.event.type in types:
-                batch.append((self._id(seen), entry))
-                nbytes += entry.nbytes
+        wanted = [entry for entry in reversed(unread) if entry.type in types]
+        if (
+            sum(entry.nbytes for entry in wanted if isinstance(entry.content, Event))
+            > _INLINE_BYTES
+        ):
+            return await asyncio.to_thread(self._batch, wanted, latest)
+        return self._batch(wanted, latest)
 
-        def text() -> bytes:
-            return b"".join(_frame(*item) for item in batch)
+    def _batch(self, wanted: list[_Entry], latest: str) -> Events:
+        text = bytearray()
+        for entry in wanted:
+            text += self._encoded(entry)
+            if len(text) >= _BATCH_BYTES:
+                return Events(bytes(text), self._id(entry.number))
+        return Events(bytes(text), latest)
 
-        return Events(
-            text() if nbytes < _BATCH_BYTES else await asyncio.to_thread(text), self._id(seen)
-        )
+    def _encoded(self, entry: _Entry) -> bytes:
+        """The entry is then weighed again: with long ids, it is many times what it was."""
+        if isinstance(content := entry.content, bytes):
+            return content
+        text = _frame(self._id(entry.number), content)
+        with self._lock:
+            more = _BYTES_AN_ENTRY + len(text) - entry.nbytes
+            entry.content, entry.nbytes = text, entry.nbytes + more
+            if entry.number > self._count - len(self._ring):
+                self._add_bytes(more)
+        return text
 
     async def _wait(self, after: str, patience: float) -> None:
         future = asyncio.get_running_loop().create_future()
         with self._lock:
-            if after != self._id(self._count):
+            if self._is_closed or after != self._id(self._count):
                 return
             self._waiting.add(future)
         try:
@@ -119,16 +145,13 @@ class Feed:
         return int(digits) if is_own else self._count + 1
 
 
-def _finish(future: asyncio.Future[None]) -> None:
-    if not future.done():
-        future.set_result(None)
+def _finish(waiting: set[asyncio.Future[None]]) -> None:
+    for future in waiting:
+        if not future.done():
+            future.set_result(None)
 
 
-def _frame(event_id: str, entry: _Entry) -> bytes:
+def _frame(event_id: str, event: Event) -> bytes:
     """JSON escapes line breaks, so users' text cannot end the data line."""
-    entry.data = entry.data or encode(entry.event, Format.JSON)
-    return b"id: %s\nevent: %s\ndata: %s\n\n" % (
-        event_id.encode(),
-        entry.event.type.encode(),
-        entry.data,
-    )
+    data = encode(event, Format.JSON)
+    return b"id: %s\nevent: %s\ndata: %s\n\n" % (event_id.encode(), event.type.encode(), data)

@@ -205,7 +205,7 @@ class LocalHost:
 
     def _forget(self, name: str) -> None:
         if world := self._worlds.pop(name, None):
-            world.feed.wake()
+            world.feed.close()
         self._ledger.remove(name)
 
 
