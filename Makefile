@@ -3,9 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-bounds bench bench-all lint format
+.PHONY: run serve test test-bounds bench bench-all lint format
 
 run: $(VENV)/.has-service
+	$(BIN)/hitgrid demo $(ARGS)
+
+serve: $(VENV)/.has-service
 	$(BIN)/hitgrid serve $(ARGS)
 
 test: $(VENV)/.has-test

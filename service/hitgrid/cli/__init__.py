@@ -7,16 +7,20 @@ import typer
 
 from hitgrid.cli.backup import backup
 from hitgrid.cli.collide import collide
+from hitgrid.cli.demo import demo
 from hitgrid.cli.load import load
 from hitgrid.cli.serve import serve
 from hitgrid.cli.terminal import escaped
+from hitgrid.cli.view import view
 from hitgrid.errors import HitgridError
 from hitgrid.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo)
 app.command()(serve)
 app.command()(collide)
 app.command()(load)
+app.command()(view)
 app.command()(backup)
 
 

@@ -1,0 +1,1 @@
+"""An aquarium, built by code and run through the client as a game would be."""

@@ -1,0 +1,66 @@
+"""One reading of a world: all that a frame needs from the server."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hitgrid.errors import LimitError
+from hitgrid.schema.methods import Methods
+from hitgrid.schema.replies import Collisions, Domains, Poses
+from hitgrid.viewer import outlines
+from hitgrid.viewer.batches import Cast
+from hitgrid.viewer.looks import Look
+from hitgrid.viewer.panel import Layers
+from hitgrid.viewer.roster import Id, Roster
+from hitgrid.viewer.stage import Stage
+
+_COLLIDING = np.array([255, 60, 45])
+_TINT = 0.8
+
+
+@dataclass
+class Sight:
+    """The objects up to a limit, and what was asked for beside them."""
+
+    poses: Poses
+    looks: list[Look | None]
+    collisions: Collisions | None = None
+    domains: Domains | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the user should know beside the picture."""
+
+    def cast(self, stage: Stage, *, tinted: bool) -> tuple[list[Id], Cast]:
+        """The objects whose looks are known, on a stage, perhaps with those that collide in red."""
+        rows = [row for row, look in enumerate(self.looks) if look]
+        looks, ids = list(filter(None, self.looks)), self.poses.ids[rows].tolist()
+        bases, positions = outlines.split(self.poses.matrices[rows])
+        bases = stage.basis @ bases * np.reshape([look.size for look in looks], (-1, 1, 3))
+        centres = np.reshape([look.figure.centre for look in looks], (-1, 3, 1))
+        colours = np.array(bytearray().join(look.colour for look in looks)).reshape(-1, 4)
+        if tinted and self.collisions:
+            colliding = set(self.collisions.pairs.ravel().tolist())
+            red = [key in colliding for key in ids]
+            colours[red, :3] = _TINT * _COLLIDING + (1 - _TINT) * colours[red, :3]
+        positions = stage.place(positions) + (bases @ centres)[..., 0]
+        return ids, Cast([look.figure for look in looks], bases, positions, colours)
+
+
+def take_sight(world: Methods, roster: Roster, layers: Layers, limit: int) -> Sight:
+    """Read a world, with nothing but queries."""
+    poses = world.poses(limit=limit, volumes=layers.volumes != "none")
+    sight = Sight(poses, roster.looks_of(poses.ids.tolist()))
+    if layers.collisions or layers.contacts:
+        try:
+            sight.collisions = world.collisions(contacts=layers.contacts)
+        except LimitError as error:
+            sight.notes.append(f"Collisions are not shown: {error.detail}")
+        else:
+            pairs = len(sight.collisions.pairs)
+            sight.notes.append(f"{pairs:,} colliding pair{'s' * (pairs != 1)}")
+            if layers.contacts and pairs > limit:
+                sight.notes.append(f"Showing the first {limit:,} contacts")
+    if layers.domains:
+        sight.domains = domains = world.domains(limit=limit)
+        part = f", showing the {limit:,} fullest" if domains.occupied > limit else ""
+        sight.notes.append(f"{domains.occupied:,} occupied domains{part}")
+    return sight
