@@ -64,13 +64,13 @@ def serve(tmp_path_factory):
     """A context manager that starts a server with these flags and variables. It does not wait."""
 
     @contextmanager
-    def running(*flags, launcher=(), **variables):
+    def running(*flags, command="serve", launcher=(), **variables):
         log = tmp_path_factory.mktemp("server") / "log"
         environment = INHERITED | {"PYTHONPATH": str(SERVICE), "HITGRID_PORT": "0"}
         environment |= {"HITGRID_DATA_DIR": str(log.with_name("data"))} | variables
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*launcher, sys.executable, "-m", "hitgrid", "serve", *flags],
+                [*launcher, sys.executable, "-m", "hitgrid", command, *flags],
                 env=environment,
                 stdout=output,
                 stderr=output,

@@ -1,8 +1,13 @@
 """The manual's pages, and the code in them."""
 
+import json
 import re
+import shutil
+import subprocess
 from pathlib import Path
 from textwrap import dedent
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -19,3 +24,16 @@ def blocks(page, language):
         for found in FENCE.finditer(text)
         if found["language"] == language
     }
+
+
+def run_curl_session(url):
+    """What the README's commands print, and what it says that they do."""
+    if not (shutil.which("curl") and shutil.which("sh")):
+        pytest.skip("needs curl and sh")
+    [session] = blocks(README, "console").values()
+    printed, shown = [], []
+    for exchange in session.strip().removeprefix("$ ").split("\n\n$ "):
+        command, reply = exchange.replace(DEFAULT_URL, url).rsplit("\n", 1)
+        printed.append(json.loads(subprocess.check_output(["sh", "-c", command], timeout=60)))
+        shown.append(json.loads(reply))
+    return printed, shown

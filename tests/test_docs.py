@@ -1,11 +1,7 @@
 """The manual's examples run as written."""
 
-import json
-import shutil
-import subprocess
-
 import pytest
-from manual import DEFAULT_URL, PAGES, README, blocks
+from manual import DEFAULT_URL, PAGES, blocks, run_curl_session
 
 
 def each(pages):
@@ -35,12 +31,7 @@ def test_the_python_examples(page, url, tmp_path, monkeypatch):
         exec(compile(padded, page, "exec"), namespace)
 
 
-@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("sh")), reason="needs curl and sh")
 def test_the_curl_session(url):
-    [session] = blocks(README, "console").values()
-    exchanges = session.strip().removeprefix("$ ").split("\n\n$ ")
-    assert len(exchanges) == 3
-    for exchange in exchanges:
-        command, shown = exchange.replace(DEFAULT_URL, url).rsplit("\n", 1)
-        printed = subprocess.check_output(["sh", "-c", command], timeout=60)
-        assert json.loads(printed) == json.loads(shown)
+    printed, shown = run_curl_session(url)
+    assert len(shown) == 3
+    assert printed == shown
