@@ -28,5 +28,7 @@ def vesin(scene: Scene, skin: float):
     from vesin import NeighborList
 
     cutoff, no_box = 2 * scene.radii.max(), np.zeros((3, 3))
-    cells = NeighborList(cutoff, full_list=False, algorithm="cell_list", skin=skin, n_threads=2)
+    cells = NeighborList(
+        cutoff=cutoff, full_list=False, algorithm="cell_list", skin=skin, n_threads=2
+    )
     return lambda at: _touching(scene, at, cells.compute(at, no_box, False, "P", copy=False)[0])

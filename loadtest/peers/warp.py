@@ -129,7 +129,8 @@ def tree(scene: Scene):
         wp.launch(tree_pairs, movers, [s, bvh.id, first, order, low, high], record_cmd=True).launch
         for first, bvh in trees.items()
     ]
-    return _stepper(s, [resize.launch, trees[0].refit, *queries])
+    # The lambda keeps both trees alive: the kernels know them only by number.
+    return _stepper(s, [resize.launch, lambda: trees[0].refit(), *queries])  # noqa: PLW0108
 
 
 def rays(scene: Scene):

@@ -7,11 +7,22 @@ With `NUMBA_DISABLE_JIT=1` everything runs as plain Python.
 
 from hitgrid.jit.cache import is_warm, mark_warm
 from hitgrid.jit.decorators import inline, kernel, routine, unsigned, wide
+from hitgrid.jit.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    count_bits,
+    flagged_first,
+    lane_numbers,
+    lanes_at,
+    put_lanes,
+    where,
+)
 from hitgrid.jit.memory import dereferencer, prefetch, scratch, span_of, viewer
 from hitgrid.jit.pages import resized
 from hitgrid.jit.threads import in_chunks, set_threads
 
-__all__ = [
+__all__ = ["WIDTH","Lanes","bits_of","count_bits","flagged_first","lane_numbers","lanes_at","put_lanes","where",
     "dereferencer",
     "in_chunks",
     "inline",

@@ -1,0 +1,209 @@
+"""Lanes: eight numbers that compiled code works on at once.
+
+They take the operators of a numpy array, which is what they are when the JIT is off. A plain number
+beside them stands for eight of itself. LLVM splits them to suit the CPU's registers, and each lane
+rounds as a single number does, so answers are the same on every CPU.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from hitgrid.jit.memory import Array
+
+WIDTH = 8
+Lanes = Any
+
+
+class _LanesType(numba.types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+_FLOATS, _INTEGERS, _FLAGS = map(_LanesType, (numba.float64, numba.int64, numba.boolean))
+
+
+@register_model(_LanesType)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        element = manager.lookup(kind.element).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, WIDTH))
+
+
+def _kind_of(*operands: Any) -> _LanesType:
+    elements = [getattr(operand, "element", operand) for operand in operands]
+    if any(isinstance(element, numba.types.Float) for element in elements):
+        return _FLOATS
+    return _FLAGS if all(element == numba.boolean for element in elements) else _INTEGERS
+
+
+def _spread(context: Any, builder: Any, types: Any, values: Any) -> list[Any]:
+    """The operands as lanes of one kind."""
+    kind, spread = _kind_of(*types), []
+    blank = context.get_value_type(kind)(ir.Undefined)
+    for own, value in zip(types, values, strict=True):
+        lanes = value
+        if not isinstance(own, _LanesType):
+            number = context.cast(builder, value, own, kind.element)
+            first = builder.insert_element(blank, number, cgutils.int32_t(0))
+            lanes = builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+        elif own != kind:  # flags count as 0 and 1
+            lanes = builder.zext(value, blank.type)
+        spread.append(lanes)
+    return spread
+
+
+def _define(operation: Any, on_integers: str, on_floats: str | None = None) -> None:
+    """The names are LLVM's instructions, or the sign of a comparison."""
+    compares = not on_integers.isidentifier()
+
+    def result(a: Any, b: Any) -> _LanesType | None:
+        if isinstance(a, _LanesType) or isinstance(b, _LanesType):
+            return _FLAGS if compares else _kind_of(a, b)
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = _spread(context, builder, signature.args, args)
+        floats = _kind_of(*signature.args) == _FLOATS
+        if compares:
+            return (builder.fcmp_ordered if floats else builder.icmp_signed)(on_integers, a, b)
+        return getattr(builder, str(on_floats) if floats else on_integers)(a, b)
+
+    type_callable(operation)(lambda _: result)
+    for number in (_LanesType, numba.types.Number, numba.types.Boolean):
+        lower_builtin(operation, _LanesType, number)(build)
+        if number is not _LanesType:
+            lower_builtin(operation, number, _LanesType)(build)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "ashr")
+_define(operator.eq, "==")
+_define(operator.ne, "!=")
+_define(operator.lt, "<")
+_define(operator.le, "<=")
+
+
+def _compiled_as(typed: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Stands in for a plain function. `typed` gives the signature and the builder of its code."""
+    return lambda plain: plain if numba.config.DISABLE_JIT else intrinsic(typed)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    """A pointer to eight elements of an array, and their type."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    start = context.cast(builder, args[1], signature.args[1], numba.intp)
+    if numba.config.BOUNDSCHECK:
+        for at in (start, builder.add(start, start.type(WIDTH - 1))):
+            cgutils.do_boundscheck(context, builder, at, array.nitems)
+    stored = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
+    return builder.bitcast(builder.gep(array.data, [start]), stored.as_pointer()), stored
+
+
+def _load(_: Any, array: Any, start: Any) -> Any:
+    kind = _kind_of(array.dtype)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, stored = _address(context, builder, signature, args)
+        lanes, wide = builder.load(pointer, typ=stored, align=1), context.get_value_type(kind)
+        return (builder.fpext if kind == _FLOATS else builder.sext)(lanes, wide)
+
+    return kind(array, start), build
+
+
+@_compiled_as(_load)
+def lanes_at(array: Array, start: int) -> Lanes:
+    """Eight elements of a flat array, as doubles or as signed 64-bit integers."""
+    return array[start + np.arange(WIDTH)].astype("f8" if array.dtype.kind == "f" else "i8")
+
+
+def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, stored = _address(context, builder, signature, args)
+        narrow = builder.fptrunc if lanes == _FLOATS else builder.trunc
+        builder.store(narrow(args[2], stored), pointer, align=1)
+        return context.get_dummy_value()
+
+    return numba.void(array, start, lanes), build
+
+
+@_compiled_as(_store)
+def put_lanes(array: Array, start: int, lanes: Lanes) -> None:
+    """Write eight elements of a flat array."""
+    array[start + np.arange(WIDTH)] = lanes
+
+
+def _numbers(_: Any) -> Any:
+    return _INTEGERS(), lambda context, *_: context.get_value_type(_INTEGERS)([*range(WIDTH)])
+
+
+@_compiled_as(_numbers)
+def lane_numbers() -> Lanes:
+    """0 to 7."""
+    return np.arange(WIDTH)
+
+
+def _select(_: Any, flags: Any, a: Any, b: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(args[0], *_spread(context, builder, signature.args[1:], args[1:]))
+
+    return _kind_of(a, b)(flags, a, b), build
+
+
+@_compiled_as(_select)
+def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
+    """`a` in the flagged lanes, and `b` in the others."""
+    return np.where(flags, a, b)
+
+
+def _compress(_: Any, flags: Any, lanes: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = args[1].type
+        declared = ir.FunctionType(kind, [kind, args[0].type, kind])
+        name = f"llvm.experimental.vector.compress.v{WIDTH}i64"
+        function = cgutils.get_or_insert_function(builder.module, declared, name)
+        return builder.call(function, [args[1], args[0], kind(ir.Undefined)])
+
+    return _INTEGERS(flags, lanes), build
+
+
+@_compiled_as(_compress)
+def flagged_first(flags: Lanes, lanes: Lanes) -> Lanes:
+    """The flagged lanes of integers in their order, and then anything."""
+    return lanes[np.argsort(~flags, kind="stable")]
+
+
+def _bits(_: Any, flags: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(WIDTH)), ir.IntType(64))
+
+    return numba.int64(flags), build
+
+
+@_compiled_as(_bits)
+def bits_of(flags: Lanes) -> int:
+    """An integer with a bit for each flagged lane."""
+    return int(flags @ (1 << np.arange(WIDTH)))
+
+
+def _ones(_: Any, _bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@_compiled_as(_ones)
+def count_bits(bits: int) -> int:
+    """How many bits are set."""
+    return bits.bit_count()
