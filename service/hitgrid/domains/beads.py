@@ -8,29 +8,29 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.bodies import Bodies, offset_at
 from hitgrid.geometry.vectors import EPSILON, Array, add, load, magnitude
-from hitgrid.jit import inline, kernel, scratch, unsigned
+from hitgrid.jit import WIDTH, Lanes, bits_of, count_bits, flagged_first, inline, kernel, lane_numbers, lanes_at, put_lanes, scratch, unsigned
 
 UNITS_A_DOMAIN = 512
-_HUGE = 0xFFFF  # a radius that reaches every other bead
-_RADIUS = 3  # the lane above the three coordinates
+_HUGE = 0xFFFE  # a radius that reaches every other bead
+_RADIUS = 3  # the field above the three coordinates
+_MARK = 1 << 16 * _RADIUS  # radii are even, which leaves this bit free
 _BLOCK = 256
 _new_beads = scratch(np.int64, _BLOCK)
-_new_flags = scratch(np.uint8, _BLOCK)
 
 
 @inline
 def bead_of(bodies: Bodies, slot: int, grown: float, scale: float) -> int:
-    """`scale` is units per length. The radius allows for rounding down three coordinates."""
-    position, offset = load(bodies.position, slot), load(bodies.offset, slot)
+    """`scale` is units per length. The radius allows for rounding down, of all four numbers."""
+    position, offset = load(bodies.position, slot), offset_at(bodies, slot)
     rounding = 32 * EPSILON * (magnitude(position) + magnitude(offset))
-    radius = (bodies.radius[slot] * (1 + 1e-6) + grown + rounding) * scale + 2
+    radius = (bodies.radius[unsigned(slot)] * (1 + 1e-6) + grown + rounding) * scale + 3
     if radius >= _HUGE:  # the centre does not matter, and might not fit an integer
-        return -1
+        return ~(2 * _MARK - 1)
     x, y, z = add(position, offset)
     low = math.floor(x * scale) & 0xFFFF | (math.floor(y * scale) & 0xFFFF) << 16
-    return low | (math.floor(z * scale) & 0xFFFF) << 32 | int(radius) << 16 * _RADIUS
+    return low | (math.floor(z * scale) & 0xFFFF) << 32 | (int(radius) & _HUGE) << 16 * _RADIUS
 
 
 @kernel
@@ -40,32 +40,45 @@ def set_beads(bodies: Bodies, slots: Array, grown: float, scale: float, beads: A
 
 
 @inline
-def _lane(bead: int, lane: int) -> int:
-    return bead >> 16 * lane & 0xFFFF
+def _field(bead: Lanes, field: int) -> Lanes:
+    return bead >> 16 * field & 0xFFFF
 
 
 @inline
-def _step_square(a: int, b: int, axis: int) -> int:
-    step = ((_lane(a, axis) - _lane(b, axis) + 0x8000) & 0xFFFF) - 0x8000
+def _step_square(a: Lanes, b: Lanes, axis: int) -> Lanes:
+    step = (a >> 16 * axis) - (b >> 16 * axis) << 48 >> 48
     return step * step
 
 
 @kernel
-def find_close(pairs: Array, start: int, stop: int, beads: Array, rows: Array) -> int:
-    """List the rows in a range whose beads touch. In three steps, the middle one vectorises."""
-    firsts, seconds, touch, count = _new_beads(), _new_beads(), _new_flags(), 0
+def mark_beads(beads: Array, slots: Array) -> None:
+    """Mark the beads of distinct slots. Doing it again takes the marks off."""
+    for slot in slots:
+        beads[slot] ^= _MARK
+
+
+@kernel
+def find_close(
+    pairs: Array, start: int, stop: int, old: int, beads: Array, close: Array, void: Array
+) -> tuple[int, int]:
+    """List the pairs in a range whose beads touch.
+
+    Of the first `old` pairs, those with a marked bead are void, and their rows are listed instead.
+    `pairs` and both lists need room for lanes past their ends.
+    """
+    firsts, seconds, count, voids = _new_beads(), _new_beads(), 0, 0
     for begin in range(start, stop, _BLOCK):
         block = pairs[begin : min(begin + _BLOCK, stop)]
-        for at in range(len(block)):
-            firsts[at], seconds[at] = beads[unsigned(block[at, 0])], beads[unsigned(block[at, 1])]
-        for at in range(len(block)):
-            a, b = firsts[at], seconds[at]
-            reach = _lane(a, _RADIUS) + _lane(b, _RADIUS)
-            touch[at] = (
-                _step_square(a, b, 0) + _step_square(a, b, 1) + _step_square(a, b, 2)
-                <= reach * reach
-            )
-        for at in range(len(block)):
-            rows[unsigned(count)] = begin + at
-            count += touch[at]
-    return count
+        for at, pair in enumerate(block):
+            firsts[at], seconds[at] = beads[unsigned(pair & 0xFFFFFFFF)], beads[unsigned(pair >> 32)]
+        for at in range(0, len(block), WIDTH):
+            a, b, rows = lanes_at(firsts, at), lanes_at(seconds, at), begin + at + lane_numbers()
+            reach = _field(a, _RADIUS) + _field(b, _RADIUS)
+            apart = _step_square(a, b, 0) + _step_square(a, b, 1) + _step_square(a, b, 2)
+            is_void = ((a | b) & _MARK != 0) & (rows < min(old, stop))
+            is_close = (apart <= reach * reach) & (rows < stop) & (is_void ^ True)
+            put_lanes(close, count, flagged_first(is_close, lanes_at(pairs, begin + at)))
+            put_lanes(void, voids, flagged_first(is_void, rows))
+            count += count_bits(bits_of(is_close))
+            voids += count_bits(bits_of(is_void))
+    return count, voids

@@ -4,35 +4,32 @@ The pairs whose padded boxes overlap are kept from tick to tick, and only the ob
 boxes look for partners. Beads and filters then thin them out.
 """
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hitgrid.domains.beads import find_close
+from hitgrid.domains.beads import find_close, mark_beads
 from hitgrid.domains.filters import allowed
 from hitgrid.domains.index import Index
+from hitgrid.domains.joins import as_pairs
 from hitgrid.domains.padding import bounding_boxes
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.swept import swept_candidates
 from hitgrid.domains.trees import pairs_far_apart
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import in_chunks, kernel, resized
+from hitgrid.jit import WIDTH, in_chunks, kernel, resized
 from hitgrid.limits import Limits
 
 _KEPT_PER_OBJECT = 32
-_FEW = 256
-_STALE_GROWTH = 1.4
 NO_PAIRS = np.empty((0, 2), np.int32)
 
 
 @kernel
-def _take_valid(pairs: Array, rows: Array, valid_from: Array, taken: Array) -> int:
-    count = 0
-    for row in rows:
-        a, b = pairs[row, 0], pairs[row, 1]
-        taken[count, 0], taken[count, 1] = a, b
-        count += max(valid_from[a], valid_from[b]) <= row
+def _drop_rows(pairs: Array, rows: Array, count: int) -> int:
+    """Fill each of some rows, given in order, with the last of `count` pairs."""
+    for row in rows[::-1]:
+        count -= 1
+        pairs[row] = pairs[count]
     return count
 
 
@@ -41,73 +38,54 @@ class Candidates:
 
     def __init__(self, index: Index, limits: Limits) -> None:
         self._index, self._limits = index, limits
-        # A log: an object's pairs count only from the row at which it last looked for partners.
-        self._log, self._logged = NO_PAIRS, 0
-        self._valid_from = np.zeros(0, np.int32)
+        self._kept, self._count = np.empty(WIDTH, np.int64), 0  # each pair as one integer
         self._is_complete = False
-        self._compacted = 0  # the length of the log when it last held nothing stale
 
     def batches(self) -> Iterator[Array]:
         """All candidates at the world's own margin."""
         index = self._index
         index.settle()
-        if len(self._valid_from) < len(index.homes):
-            self._valid_from = resized(self._valid_from, len(index.homes))
-        fresh = np.flatnonzero(index.fresh)
-        found = self._search(fresh)
-        self._is_complete = False
-        for pairs in found:
-            if self._logged + len(pairs) > _KEPT_PER_OBJECT * len(index.homes):
-                # Too many to keep: they are found anew each time.
-                yield self._close(self._log[: self._logged])
-                self._restart(NO_PAIRS)
-                yield from map(self._close, chain([pairs], found))
-                return
-            self._append(pairs)
-        index.fresh.fill(False)
-        self._is_complete = True
-        yield self._close(self._log[: self._logged])
-
-    def _search(self, fresh: Array) -> Iterator[Array]:
-        """What the log lacks."""
-        index, search = self._index, Search(self._index, self._limits)
+        fresh, search = index.fresh.nonzero()[0], Search(index, self._limits)
+        found: Iterable[Array] = ()
         if not self._is_complete or 4 * len(fresh) > sum(map(len, index.moving.grids)):
-            self._restart(NO_PAIRS)
-            self._compacted = 0
-            return search.everything()
-        self._compacted = self._compacted or self._logged
-        self._valid_from[fresh] = self._logged
-        if self._logged > _STALE_GROWTH * self._compacted + _FEW:
-            self._restart(self._valid(self._log, np.arange(self._logged, dtype=np.int32)))
-            self._compacted = self._logged
-        if not len(fresh):
-            return iter(())
-        living = fresh[index.objects.filters.alive[fresh]]
-        return search.partners(*index.boxes_of(living, index.size), index.fresh)
-
-    def _restart(self, pairs: Array) -> None:
-        self._logged = 0
-        self._valid_from.fill(0)
-        self._append(pairs)
+            self._count, fresh, found = 0, fresh[:0], search.everything()
+        elif len(fresh):
+            living = fresh[index.objects.filters.alive[fresh]]
+            found = search.partners(*index.boxes_of(living, index.size), index.fresh)
+        old, all_fit, self._is_complete = self._count, True, False
+        for pairs in found:
+            self._append(pairs)
+            if self._count > _KEPT_PER_OBJECT * len(index.homes):
+                yield self._close(old, fresh)
+                self._count, old, all_fit = 0, 0, False  # so they are found anew each time
+        close = self._close(old, fresh)
+        index.fresh.fill(False)
+        self._is_complete = all_fit
+        yield close
 
     def _append(self, pairs: Array) -> None:
-        end = self._logged + len(pairs)
-        if end > len(self._log):
-            self._log = resized(self._log[: self._logged], 2 * end)
-        self._log[self._logged : end], self._logged = pairs, end
+        end = self._count + len(pairs)
+        if end + WIDTH > len(self._kept):
+            self._kept = resized(self._kept[: self._count], end + end // 2 + WIDTH)
+        as_pairs(self._kept)[self._count : end], self._count = pairs, end
 
-    def _valid(self, pairs: Array, rows: Array) -> Array:
-        taken = np.empty((len(rows), 2), np.int32)
-        return taken[: _take_valid(pairs, rows, self._valid_from, taken)]
+    def _close(self, old: int, fresh: Array) -> Array:
+        """The kept pairs that may touch. Of the first `old`, it drops those of `fresh` slots."""
+        beads = self._index.beads
 
-    def _close(self, pairs: Array) -> Array:
-        def work(start: int, stop: int) -> Array:
-            rows = np.empty(stop - start, np.int32)
-            rows = rows[: find_close(pairs, start, stop, self._index.beads, rows)]
-            return self._allowed(self._valid(pairs, rows))
+        def work(start: int, stop: int) -> tuple[Array, Array]:
+            close, void = np.empty((2, stop - start + WIDTH), np.int64)
+            count, voids = find_close(self._kept, start, stop, old, beads, close, void)
+            return self._allowed(as_pairs(close[:count])), void[:voids]
 
-        parts = in_chunks(work, len(pairs), 1 << 17)
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+        mark_beads(beads, fresh)
+        try:
+            parts = in_chunks(work, self._count, 1 << 16)
+        finally:
+            mark_beads(beads, fresh)
+        for _, void in reversed(parts):
+            self._count = _drop_rows(self._kept, void, self._count)
+        return np.concatenate([close for close, _ in parts])
 
     def _allowed(self, pairs: Array) -> Array:
         objects = self._index.objects

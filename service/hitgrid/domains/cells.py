@@ -5,17 +5,14 @@ is unbounded and an empty domain costs nothing. Domains that share a bucket can 
 find too much, but never make it miss.
 """
 
-import math
 from typing import NamedTuple
 
-from hitgrid.domains.entries import ROW_SHIFT, lanes, locate
-from hitgrid.geometry.vectors import Array, Vec, load, lower, scramble, splat, store, upper
-from hitgrid.jit import inline, kernel, prefetch, unsigned, wide
+from hitgrid.domains.entries import ROW_SHIFT, fields, locate
+from hitgrid.geometry.vectors import Array, Vec, load, lower, scramble, store, upper
+from hitgrid.jit import Lanes, bits_of, count_bits, flagged_first, inline, lane_numbers, put_lanes, unsigned, where, wide
 
 Cell = tuple[int, int, int]
 Box = tuple[Vec, Vec]  # low and high corner; arrays of boxes have the shape (n, 2, 3)
-
-_AHEAD = 16  # how many rows early a far-off place in memory is asked for
 
 
 class Cells(NamedTuple):
@@ -25,6 +22,13 @@ class Cells(NamedTuple):
     boxes: Array
     owners: Array  # the slot that each box belongs to
     starts: Array  # where each bucket begins in `entries`; a power of two, plus one
+    entries: Array  # with room to read lanes past the last
+
+
+class Listing(NamedTuple):
+    """Entries in the order of their boxes, and the bucket of each."""
+
+    buckets: Array
     entries: Array
 
 
@@ -39,13 +43,13 @@ class Span(NamedTuple):
 
 @inline
 def box_at(boxes: Array, row: int) -> Box:
-    return load(boxes[row], 0), load(boxes[row], 1)
+    return load(boxes[unsigned(row)], 0), load(boxes[unsigned(row)], 1)
 
 
 @inline
 def store_box(boxes: Array, row: int, low: Vec, high: Vec) -> None:
-    store(boxes[row], 0, low)
-    store(boxes[row], 1, high)
+    store(boxes[unsigned(row)], 0, low)
+    store(boxes[unsigned(row)], 1, high)
 
 
 @inline
@@ -94,25 +98,47 @@ def count_of(span: Span) -> float:
 
 
 @inline
-def next_cell(span: Span, cell: Cell) -> Cell:
+def blocks_in(span: Span) -> int:
+    """A block is two domains on a side, which are handled at once. Few boxes need a second."""
+    (x, y, z), (i, j, k) = span.first, span.last
+    return (((i - x) >> 1) + 1) * (((j - y) >> 1) + 1) * (((k - z) >> 1) + 1)
+
+
+@inline
+def next_block(span: Span, corner: Cell) -> Cell:
     """Counts through a span like an odometer. Three nested loops would mispredict thrice."""
-    wraps_x = cell[0] == span.last[0]
-    wraps_y = wraps_x & (cell[1] == span.last[1])
-    x, y = cell[0] + 1, cell[1] + wraps_x
-    return span.first[0] if wraps_x else x, span.first[1] if wraps_y else y, cell[2] + wraps_y
+    x, y, z = corner
+    wraps_x = x + 2 > span.last[0]
+    wraps_y = wraps_x & (y + 2 > span.last[1])
+    x, y = span.first[0] if wraps_x else x + 2, span.first[1] if wraps_y else y + 2 * wraps_x
+    return x, y, z + 2 * wraps_y
 
 
 @inline
-def _lanes_on(axis: int, span: Span, cell: Cell) -> int:
-    low, high = span.low[axis], span.high[axis]
-    starts, ends = cell[axis] == span.first[axis], cell[axis] == span.last[axis]
-    return lanes(axis, low * starts, high | 31 * (not ends))
+def _fields_on(axis: int, span: Span, cell: Lanes) -> Lanes:
+    low = where(cell == span.first[axis], span.low[axis], 0)
+    return fields(axis, low, where(cell == span.last[axis], span.high[axis], 31))
 
 
 @inline
-def entry_in(span: Span, cell: Cell) -> int:
-    """The entry, less its row, that a box has in one of its domains."""
-    return _lanes_on(0, span, cell) | _lanes_on(1, span, cell) | _lanes_on(2, span, cell)
+def list_block(span: Span, corner: Cell, row: int, starts: Array, listing: Listing, at: int) -> int:
+    """List a box's entries in one block, from `at`. Returns their end; it writes a little beyond."""
+    lane = lane_numbers()
+    x, y, z = corner[0] + (lane & 1), corner[1] + (lane >> 1 & 1), corner[2] + (lane >> 2)
+    inside = (x <= span.last[0]) & (y <= span.last[1]) & (z <= span.last[2])
+    parts = _fields_on(0, span, x) | _fields_on(1, span, y) | _fields_on(2, span, z)
+    put_lanes(listing.buckets, at, flagged_first(inside, bucket_of(starts, (x, y, z))))
+    put_lanes(listing.entries, at, flagged_first(inside, row << ROW_SHIFT | parts))
+    return at + count_bits(bits_of(inside))
+
+
+@inline
+def list_span(span: Span, row: int, starts: Array, listing: Listing, at: int) -> int:
+    corner = span.first
+    for _ in range(blocks_in(span)):
+        at = list_block(span, corner, row, starts, listing, at)
+        corner = next_block(span, corner)
+    return at
 
 
 @inline
@@ -121,62 +147,10 @@ def bucket_of(starts: Array, cell: Cell) -> int:
 
 
 @inline
+def bucket_bounds(cells: Cells, bucket: int) -> tuple[int, int]:
+    return wide(cells.starts[unsigned(bucket)]), wide(cells.starts[unsigned(bucket + 1)])
+
+
+@inline
 def entries_in(cells: Cells, cell: Cell) -> tuple[int, int]:
-    bucket = bucket_of(cells.starts, cell)
-    return wide(cells.starts[bucket]), wide(cells.starts[bucket + 1])
-
-
-@kernel
-def measure_boxes(boxes: Array, size: float, part: int, ends: Array) -> Box:
-    """Their bounds. `ends` gets the running count of their entries after each `part` of them."""
-    low, high, total = splat(math.inf), splat(-math.inf), 0.0
-    for at in range(1, len(ends)):
-        for row in range((at - 1) * part, min(at * part, len(boxes))):
-            box = box_at(boxes, row)
-            low, high = lower(low, box[0]), upper(high, box[1])
-            total += count_of(span_around(box, size))
-        ends[at] = total
-    return low, high
-
-
-@kernel
-def list_entries(
-    boxes: Array, start: int, stop: int, size: float, starts: Array, buckets: Array, entries: Array
-) -> None:
-    """The entries of a range of boxes, and the bucket of each."""
-    at = 0
-    for row in range(start, stop):
-        span = span_around(box_at(boxes, row), size)
-        cell = span.first
-        for _ in range(int(count_of(span))):
-            buckets[unsigned(at)], entries[unsigned(at)] = (
-                bucket_of(starts, cell),
-                row << ROW_SHIFT | entry_in(span, cell),
-            )
-            cell, at = next_cell(span, cell), at + 1
-
-
-@kernel
-def sort_entries(buckets: Array, listed: Array, starts: Array, entries: Array) -> float:
-    """A counting sort by bucket. Returns how many entries share an entry's bucket, on average."""
-    for bucket in buckets:
-        starts[bucket] += 1
-    total, squares = 0, 0
-    for bucket in range(len(starts)):
-        count = wide(starts[bucket])
-        total += count
-        squares += count * count
-        starts[bucket] = total
-    for at, bucket in enumerate(buckets):
-        prefetch(entries, starts[buckets[min(at + _AHEAD, total - 1)]])
-        starts[bucket] -= 1  # filled from its end, which leaves this at its start
-        entries[starts[bucket]] = listed[at]
-    return squares / total
-
-
-@kernel
-def count_company(cells: Cells, boxes: Array, company: Array) -> None:
-    """For each of a grid's boxes, how many entries are in the bucket at its low corner."""
-    for row in range(len(boxes)):
-        begin, end = entries_in(cells, cell_of(box_at(boxes, row)[0], cells.size))
-        company[row] = end - begin
+    return bucket_bounds(cells, bucket_of(cells.starts, cell))

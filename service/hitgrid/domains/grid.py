@@ -5,14 +5,12 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from hitgrid.domains.cells import Cells, count_company, list_entries, measure_boxes, sort_entries
+from hitgrid.domains.cells import Cells, box_at, cell_of, entries_in
+from hitgrid.domains.filling import fill_cells
 from hitgrid.domains.filters import Kind
 from hitgrid.domains.walk import Occupancy, map_occupancy
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import in_chunks
-
-_PART = 4096  # boxes
-_MOST_DOMAINS_FROM_ZERO = 2.0**44  # so that a coordinate still says which domain it is in
+from hitgrid.jit import kernel
 
 
 def quick_tree(points: Array) -> cKDTree:
@@ -26,25 +24,18 @@ def centres_and_radii(boxes: Array) -> tuple[Array, Array]:
     return boxes[:, 0] + halves, np.sqrt(np.einsum("ij,ij->i", halves, halves))
 
 
+@kernel
+def _count_company(cells: Cells, boxes: Array, company: Array) -> None:
+    for row in range(len(boxes)):
+        begin, end = entries_in(cells, cell_of(box_at(boxes, row)[0], cells.size))
+        company[row] = end - begin
+
+
 class Grid:
     """Boxes of one size class, each in the domains that it overlaps."""
 
     def __init__(self, boxes: Array, owners: Array, size: float) -> None:
-        ends = np.zeros(-(-len(boxes) // _PART) + 1, np.int64)
-        low, high = measure_boxes(boxes, size, _PART, ends)
-        if size < (least := max(-min(low), *high) / _MOST_DOMAINS_FROM_ZERO):
-            measure_boxes(boxes, size := least, _PART, ends)
-        starts = np.zeros((1 << len(boxes).bit_length()) + 1, np.uint32)
-        buckets, listed = np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.int64)
-
-        def work(first: int, last: int) -> None:
-            rows = first * _PART, min(last * _PART, len(boxes))
-            list_entries(boxes, *rows, size, starts, buckets[ends[first] :], listed[ends[first] :])
-
-        in_chunks(work, len(ends) - 1, 2)
-        entries = np.empty_like(listed)
-        self.crowding = sort_entries(buckets, listed, starts, entries)
-        self.cells = Cells(size, low, high, boxes, owners, starts, entries)
+        self.cells, self.ends, self.crowding = fill_cells(boxes, owners, size)
         self.serial = 0
         """That of the segment which it belongs to."""
         self.kind: Kind | None = None
@@ -56,7 +47,7 @@ class Grid:
     @property
     def nbytes(self) -> int:
         """How much memory its arrays take."""
-        return sum(part.nbytes for part in self.cells if isinstance(part, np.ndarray))
+        return sum(part.nbytes for part in (*self.cells, self.ends) if isinstance(part, np.ndarray))
 
     def ignores(self, other: "Grid") -> bool:
         """Whether filters are known to rule out every pair between the two."""
@@ -65,7 +56,7 @@ class Grid:
     def company(self, boxes: Array) -> Array:
         """About how many entries a domain holds where each box lies."""
         company = np.empty(len(boxes), np.int64)
-        count_company(self.cells, boxes, company)
+        _count_company(self.cells, boxes, company)
         return company
 
     @cached_property

@@ -10,44 +10,53 @@ import numpy as np
 from hitgrid.domains.cells import (
     Box,
     Cells,
+    Listing,
+    Span,
+    blocks_in,
     box_at,
+    bucket_bounds,
     clipped_span,
     count_of,
-    entries_in,
-    entry_in,
-    next_cell,
+    list_block,
+    list_span,
+    next_block,
     overlap,
 )
 from hitgrid.domains.entries import ROW_SHIFT, STARTS_HERE, first_meet_here, meets, probe_for
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned, wide
+from hitgrid.jit import WIDTH, bits_of, count_bits, flagged_first, in_chunks, inline, kernel, lane_numbers, lanes_at, prefetch, put_lanes, routine, scratch, unsigned, wide
 
 Fill = Callable[[int, int, Array], tuple[int, int]]
-"""Writes the pairs of a range of items until it is out of room.
+"""Writes the pairs of a range of items until it is out of room, each as one integer.
 
 Returns the first item that it did not finish, and the number of pairs of those that it did.
 """
 
 FULL = -1
-_AHEAD = 4
-_CACHED_ENTRIES = 1 << 16  # a grid that is no larger needs no prefetching
 _BOXES_PER_DOMAIN_VISIT = 8  # how many boxes can be tried in the time of one visit
 _LARGEST_BATCH = 1 << 21
 _PILE_UP = 1 << 13  # boxes in one domain
+_VISITS = 64  # that are made together, so that their waits for memory overlap
+_new_visits = scratch(np.int64, 2 * _VISITS + WIDTH)
+
+
+def as_pairs(packed: Array) -> Array:
+    """The two halves of each integer, without a copy."""
+    return packed.view(np.int32).reshape(-1, 2)
 
 
 def in_batches(fill: Fill, items: int, grain: int) -> Iterator[Array]:
     """All pairs, in batches of bounded size, so that the caller can give up on a pile-up."""
-    ranges, room = [(0, items)], min(8 * items + 1024, _LARGEST_BATCH)
+    ranges, room = [(0, items)], min(16 * items + 1024, _LARGEST_BATCH)
     while ranges:
         start, stop = ranges.pop()
 
         def work(
             a: int, b: int, start: int = start, room: int = room
         ) -> tuple[Array, int, int, int]:
-            pairs = np.empty((room, 2), np.int32)
+            pairs = np.empty(room, np.int64)
             resume, count = fill(start + a, start + b, pairs)
-            return pairs[:count], start + a, resume, start + b
+            return as_pairs(pairs[:count]), start + a, resume, start + b
 
         for pairs, began, resume, end in in_chunks(work, stop - start, grain):
             yield pairs
@@ -56,14 +65,14 @@ def in_batches(fill: Fill, items: int, grain: int) -> Iterator[Array]:
                 room *= 2 if room < _LARGEST_BATCH or resume == began else 1
 
 
-def pairs_within(cells: Cells) -> Iterator[Array]:
-    """The owners of a grid's boxes that overlap each other."""
+def pairs_within(cells: Cells, ends: Array) -> Iterator[Array]:
+    """The owners of a grid's boxes that overlap each other. `ends` are those of its buckets."""
 
     def fill(start: int, stop: int, pairs: Array) -> tuple[int, int]:
-        bucket = int(cells.starts.searchsorted(np.uint32(start), "right")) - 1
-        return _join_buckets(cells, bucket, start, stop, pairs)
+        later = ends[ends.searchsorted(np.uint32(start), "right") :]
+        return _join_buckets(cells, later, start, stop, pairs)
 
-    return in_batches(fill, len(cells.entries), 8192)
+    return in_batches(fill, int(ends[-1]), 16384)
 
 
 def pairs_between(boxes: Array, owners: Array, cells: Cells) -> Iterator[Array]:
@@ -77,47 +86,62 @@ def pairs_between(boxes: Array, owners: Array, cells: Cells) -> Iterator[Array]:
 
 def owners_in(box: Box, cells: Cells) -> Array:
     """The owners of a grid's boxes that overlap one box."""
-    pairs = np.empty((256, 2), np.int32)
+    pairs = np.empty(256, np.int64)
     while (count := _join_box(cells, box, pairs)) == FULL:
-        pairs = np.empty((8 * len(pairs), 2), np.int32)
-    return pairs[:count, 1]
+        pairs = np.empty(8 * len(pairs), np.int64)
+    return pairs[:count].view(np.int32)[1::2]
 
 
 @inline
-def _meet_entries(
-    cells: Cells, first: int, last: int, probe: int, own: int, name: int, pairs: Array, count: int
-) -> int:
-    if count + last - first > len(pairs):
-        return FULL
-    for entry in cells.entries[first:last]:
-        at = unsigned(count)
-        pairs[at, 0], pairs[at, 1] = name, entry >> ROW_SHIFT
-        count += meets(probe, entry) & first_meet_here(own, entry)
-    return count
+def pair_of(first: int, second: int) -> int:
+    return first | second << 32
+
+
+@inline
+def second_of(pair: int) -> int:
+    return pair >> 32
 
 
 @inline
 def name_owners(first_owners: Array, second_owners: Array, pairs: Array, count: int) -> int:
     """Turn rows into owners, now that only the overlaps are left."""
     for at in range(count):
-        pairs[at, 0], pairs[at, 1] = first_owners[pairs[at, 0]], second_owners[pairs[at, 1]]
+        first, second = unsigned(pairs[at] & 0xFFFFFFFF), unsigned(second_of(pairs[at]))
+        pairs[at] = pair_of(wide(first_owners[first]), wide(second_owners[second]))
     return count
+
+
+@inline
+def _meet_entries(
+    cells: Cells, first: int, last: int, own: int, starts: int, pairs: Array, count: int
+) -> int:
+    """Pair one entry with a range of others. `starts` stands for it in `first_meet_here`."""
+    if count + last - first + WIDTH > len(pairs):
+        return FULL
+    probe = probe_for(own)
+    while True:
+        others = lanes_at(cells.entries, first)
+        found = meets(probe, others) & first_meet_here(starts, others)
+        found = found & (lane_numbers() < last - first)
+        named = pair_of(own >> ROW_SHIFT, others >> ROW_SHIFT)
+        put_lanes(pairs, count, flagged_first(found, named))
+        count, first = count + count_bits(bits_of(found)), first + WIDTH
+        if first >= last:
+            return count
 
 
 @kernel
 def _join_buckets(
-    cells: Cells, bucket: int, start: int, stop: int, pairs: Array
+    cells: Cells, ends: Array, start: int, stop: int, pairs: Array
 ) -> tuple[int, int]:
-    count = 0
+    count = bucket = 0
     for at in range(start, stop):
-        while cells.starts[unsigned(bucket + 1)] <= at:
-            bucket += 1
-        entry, end = cells.entries[at], wide(cells.starts[unsigned(bucket + 1)])
+        entry, end = cells.entries[unsigned(at)], wide(ends[unsigned(bucket)])
+        bucket += at + 1 == end
         # In a pile-up, pairs are reported from every domain that they share. Leaving each to its
         # first would take quadratic time in the others, with nothing to make the caller give up.
-        own = entry if end - at < _PILE_UP else STARTS_HERE
-        name = entry >> ROW_SHIFT
-        more = _meet_entries(cells, at + 1, end, probe_for(entry), own, name, pairs, count)
+        starts = entry if end - at < _PILE_UP else STARTS_HERE
+        more = _meet_entries(cells, at + 1, end, entry, starts, pairs, count)
         if more == FULL:
             return at, name_owners(cells.owners, cells.owners, pairs, count)
         count = more
@@ -125,37 +149,44 @@ def _join_buckets(
 
 
 @inline
-def meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int:
-    if not overlap(box, (cells.low, cells.high)):
-        return count
-    span = clipped_span(box, cells)
-    if count_of(span) * _BOXES_PER_DOMAIN_VISIT > len(cells.boxes):
-        if count + len(cells.boxes) > len(pairs):
-            return FULL
-        for row in range(len(cells.boxes)):
-            pairs[count, 0], pairs[count, 1] = name, row
-            count += overlap(box, box_at(cells.boxes, row))
-        return count
-    cell = span.first
-    for _ in range(int(count_of(span))):
-        begin, end = entries_in(cells, cell)
-        own = entry_in(span, cell)
-        count = _meet_entries(cells, begin, end, probe_for(own), own, name, pairs, count)
+def _visit(cells: Cells, visits: Listing, listed: int, pairs: Array, count: int) -> int:
+    for at in range(listed):
+        begin, end = bucket_bounds(cells, visits.buckets[at])
+        prefetch(cells.entries, begin)
+        prefetch(cells.entries, begin + WIDTH)
+        prefetch(cells.entries, end + WIDTH // 2)
+    for at in range(listed):
         if count == FULL:
-            return FULL
-        cell = next_cell(span, cell)
+            break
+        (begin, end), own = bucket_bounds(cells, visits.buckets[at]), visits.entries[at]
+        count = _meet_entries(cells, begin, end, own, own, pairs, count)
     return count
 
 
 @inline
-def _fetch_entries(cells: Cells, box: Box) -> None:
+def _is_quicker_box_by_box(span: Span, cells: Cells) -> bool:
+    return count_of(span) * _BOXES_PER_DOMAIN_VISIT > len(cells.boxes)
+
+
+@routine
+def meet_box(cells: Cells, box: Box, name: int, pairs: Array, count: int) -> int:
+    if not overlap(box, (cells.low, cells.high)):
+        return count
     span = clipped_span(box, cells)
-    cell = span.first
-    for _ in range(int(min(count_of(span), 8.0)) if overlap(box, (cells.low, cells.high)) else 0):
-        begin, end = entries_in(cells, cell)
-        prefetch(cells.entries, begin)
-        prefetch(cells.entries, end - 1)
-        cell = next_cell(span, cell)
+    if _is_quicker_box_by_box(span, cells):
+        if count + len(cells.boxes) > len(pairs):
+            return FULL
+        for row in range(len(cells.boxes)):
+            pairs[unsigned(count)] = pair_of(name, row)
+            count += overlap(box, box_at(cells.boxes, row))
+        return count
+    corner, visits = span.first, Listing(_new_visits(), _new_visits())
+    for _ in range(blocks_in(span)):
+        listed = list_block(span, corner, name, cells.starts, visits, 0)
+        count, corner = _visit(cells, visits, listed, pairs, count), next_block(span, corner)
+        if count == FULL:
+            break
+    return count
 
 
 @kernel
@@ -167,15 +198,21 @@ def _join_box(cells: Cells, box: Box, pairs: Array) -> int:
 def _join_boxes(
     cells: Cells, boxes: Array, owners: Array, start: int, stop: int, pairs: Array
 ) -> tuple[int, int]:
-    count = 0
+    visits, listed, done, count = Listing(_new_visits(), _new_visits()), 0, (start, 0), 0
     for row in range(start, stop):
-        if len(cells.entries) > _CACHED_ENTRIES and row + _AHEAD < stop:
-            _fetch_entries(cells, box_at(boxes, row + _AHEAD))
-        more = meet_box(cells, box_at(boxes, row), row, pairs, count)
-        if more == FULL:
-            return row, name_owners(owners, cells.owners, pairs, count)
-        count = more
-    return stop, name_owners(owners, cells.owners, pairs, count)
+        box = box_at(boxes, row)
+        if overlap(box, (cells.low, cells.high)):
+            span = clipped_span(box, cells)
+            if count_of(span) > _VISITS or _is_quicker_box_by_box(span, cells):
+                count = meet_box(cells, box, row, pairs, count)
+            else:
+                listed = list_span(span, row, cells.starts, visits, listed)
+        if listed >= _VISITS or row == stop - 1:
+            count, listed = _visit(cells, visits, listed, pairs, count), 0
+        if count == FULL:
+            break
+        done = done if listed else (row + 1, count)
+    return done[0], name_owners(owners, cells.owners, pairs, done[1])
 
 
 @kernel

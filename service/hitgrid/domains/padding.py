@@ -7,7 +7,7 @@ import numpy as np
 
 from hitgrid.domains.beads import bead_of
 from hitgrid.domains.cells import Box, box_at, store_box
-from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.bodies import Bodies, offset_at
 from hitgrid.geometry.vectors import (
     EPSILON,
     Array,
@@ -22,7 +22,7 @@ from hitgrid.geometry.vectors import (
     sub,
     upper,
 )
-from hitgrid.jit import inline, kernel
+from hitgrid.jit import inline, kernel, unsigned
 
 # What the index knows about a slot.
 SETTLED = 0
@@ -35,7 +35,7 @@ _STEPS_AHEAD = 10
 @inline
 def tight_box(bodies: Bodies, slot: int, grown: float) -> Box:
     """The bounds, with room for rounding and for the slack of every exact test."""
-    position, offset = load(bodies.position, slot), load(bodies.offset, slot)
+    position, offset = load(bodies.position, slot), offset_at(bodies, slot)
     extent = load(bodies.extent, slot)
     rounding = 32 * EPSILON * (magnitude(position) + magnitude(offset))
     half = add(extent, splat(grown + 1e-9 * (largest(extent) + grown) + rounding))
@@ -72,12 +72,13 @@ def rebox(
     count = 0
     for row in range(len(slots)):
         slot = slots[row]
+        at = unsigned(slot)
         low, high = tight_box(bodies, slot, grown)
-        beads[slot] = bead_of(bodies, slot, grown, bead_scale)
+        beads[at] = bead_of(bodies, slot, grown, bead_scale)
         old_low, old_high = box_at(boxes, slot)
         overshoot = largest(upper(sub(old_low, low), sub(high, old_high)))
-        is_void = states[slot] >= REPLACED or sliced[slot]
-        states[slot] = SETTLED
+        is_void = (states[at] >= REPLACED) | sliced[at]
+        states[at] = SETTLED
         if overshoot <= 0 and not is_void:
             continue
         padding = 0.0
@@ -86,7 +87,7 @@ def rebox(
             old_padding = smallest(sub(sub(old_high, old_low), sub(high, low))) / 2
             padding = lesser(greater(old_padding, _STEPS_AHEAD * overshoot), most_padding)
         store_box(boxes, slot, sub(low, splat(padding)), add(high, splat(padding)))
-        sliced[slot] = False
+        sliced[at] = False
         slots[count] = slot
         count += 1
     return count

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from hitgrid.domains.cells import Box, Cells, box_at
-from hitgrid.domains.joins import FULL, in_batches, meet_box, name_owners
+from hitgrid.domains.joins import FULL, in_batches, meet_box, name_owners, second_of
 from hitgrid.geometry.vectors import (
     EPSILON,
     Array,
@@ -64,10 +64,10 @@ def _meet_path(cells: Cells, box: Box, travel: Vec, name: int, pairs: Array, cou
         if found == FULL:
             return FULL
         for at in range(count, found):
-            prefetch(cells.boxes, pairs[at, 1])
+            prefetch(cells.boxes, second_of(pairs[at]))
         for at in range(count, found):
-            pairs[count, 1] = pairs[at, 1]
-            enter, leave = _when_meeting(box, rate, box_at(cells.boxes, pairs[at, 1]))
+            pairs[count] = pairs[at]
+            enter, leave = _when_meeting(box, rate, box_at(cells.boxes, second_of(pairs[at])))
             count += (tried <= enter) & (enter <= leave)
         tried = then - (then - now) / 8  # whatever was met well before this has been found
     return count

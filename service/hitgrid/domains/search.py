@@ -77,7 +77,8 @@ class Search:
         moving, static = self._index.moving.grids, self._index.static.grids
         for grid in moving:
             if not grid.ignores(grid):
-                yield from self.current(pairs_within(grid.cells), (grid.serial, grid.serial))
+                pairs = pairs_within(grid.cells, grid.ends)
+                yield from self.current(pairs, (grid.serial, grid.serial))
         for a, b in (*combinations(moving, 2), *product(moving, static)):
             yield from self.between(a, b)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.domains.cells import Cell, Cells, box_at, cell_of, entries_in
-from hitgrid.domains.entries import ROW_SHIFT, STEPS, lanes, meets, probe_for
+from hitgrid.domains.entries import ROW_SHIFT, STEPS, fields, meets, probe_for
 from hitgrid.domains.filters import Sieve, sees
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.rays import Ray, cast_at
@@ -150,7 +150,7 @@ def _probe(cell: Cell, ray: Ray, enter: float, leave: float, size: float) -> int
         )
         spare = 0.01 + 8 * EPSILON * scale * (abs(ray.origin[axis]) + leave)
         low, high = lesser(a, b) + 1 - spare, greater(a, b) + 1 + spare
-        entry |= lanes(
+        entry |= fields(
             axis, int(lesser(greater(low, 0.0), 31.0)), int(greater(lesser(high, 31.0), 0.0))
         )
     return probe_for(entry)

@@ -32,7 +32,7 @@ from hitgrid.geometry.vectors import (
     times,
     unit,
 )
-from hitgrid.jit import dereferencer, inline, routine, viewer, wide
+from hitgrid.jit import dereferencer, inline, routine, unsigned, viewer, wide
 
 # The shapes that users name. These numbers are stored, so they never change.
 SPHERE, BOX, CAPSULE, CYLINDER, HULL, MESH = range(6)
@@ -117,9 +117,15 @@ def basis_at(bodies: Bodies, slot: int) -> Basis:
 
 
 @inline
+def offset_at(bodies: Bodies, slot: int) -> Vec:
+    """Only hulls and meshes have any. Asking first spares the others a visit to memory."""
+    return load(bodies.offset, slot) if bodies.shape[unsigned(slot)] >= HULL else ZERO
+
+
+@inline
 def centre_from(bodies: Bodies, slot: int, origin: Vec) -> Vec:
     """The centre of an object's bounds. Subtracting first keeps it exact far from zero."""
-    return add(sub(load(bodies.position, slot), origin), load(bodies.offset, slot))
+    return add(sub(load(bodies.position, slot), origin), offset_at(bodies, slot))
 
 
 @inline
@@ -215,6 +221,6 @@ def height(body: Body, normal: Vec) -> float:
 def slack_between(bodies: Bodies, a: int, b: int) -> float:
     """The gap that still counts as touching: a sliver of the smaller size, plus rounding."""
     size_a, size_b = largest(load(bodies.extent, a)), largest(load(bodies.extent, b))
-    lever = greater(magnitude(load(bodies.offset, a)), magnitude(load(bodies.offset, b)))
+    lever = greater(magnitude(offset_at(bodies, a)), magnitude(offset_at(bodies, b)))
     place = greater(magnitude(load(bodies.position, a)), magnitude(load(bodies.position, b)))
     return 1e-10 * lesser(size_a, size_b) + EPSILON * (8 * (size_a + size_b + lever) + place)

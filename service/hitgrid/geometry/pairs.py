@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hitgrid.geometry.bodies import BALL, BRICK, MESH, Bodies, body_at, centre_from, slack_between
+from hitgrid.geometry.bodies import BALL, BRICK, MESH, Bodies, body_at, centre_from, offset_at, slack_between
 from hitgrid.geometry.boxes import brick_gap, distance_to_brick
 from hitgrid.geometry.gjk import within
 from hitgrid.geometry.meshes.pairs import mesh_within
@@ -18,7 +18,7 @@ from hitgrid.geometry.vectors import (
 from hitgrid.jit import in_chunks, inline, kernel, prefetch
 
 APART, TOUCHING, UNSURE = range(3)
-_AHEAD = 8
+_AHEAD = 12
 
 
 def colliding(bodies: Bodies, pairs: Array, margin: float) -> Array:
@@ -59,7 +59,6 @@ def _sift(bodies: Bodies, pairs: Array, margin: float, verdicts: Array) -> int:
 @inline
 def _fetch(bodies: Bodies, slot: int) -> None:
     prefetch(bodies.position, slot)
-    prefetch(bodies.offset, slot)
     prefetch(bodies.extent, slot)
     if bodies.form[slot] == BRICK:
         prefetch(bodies.rotation, slot)
@@ -71,7 +70,7 @@ def _fetch(bodies: Bodies, slot: int) -> None:
 @inline
 def _quick_verdict(bodies: Bodies, a: int, b: int, margin: float) -> int:
     origin = load(bodies.position, a)
-    between = sub(centre_from(bodies, b, origin), load(bodies.offset, a))
+    between = sub(centre_from(bodies, b, origin), offset_at(bodies, a))
     extents = add(load(bodies.extent, a), load(bodies.extent, b))
     slack = slack_between(bodies, a, b)
     reach = margin + slack

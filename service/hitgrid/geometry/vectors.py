@@ -246,7 +246,7 @@ def rates(velocity: Vec) -> Vec:
 def scramble(x: int, y: int, z: int) -> int:
     """32 bits that lattices and lines of points do not collide in."""
     mixed = x * 0x2545F4914F6CDD1D + y * 0x5851F42D4C957F2D + z * 0x369DEA0F31A53F85
-    mixed ^= mixed >> 32 & 0xFFFFFFFF
+    mixed = mixed ^ mixed >> 32 & 0xFFFFFFFF
     return mixed * 0x1E3779B97F4A7C15 >> 32 & 0xFFFFFFFF
 
 
