@@ -10,7 +10,20 @@ import numpy as np
 
 from hitgrid.geometry.bodies import Bodies, offset_at
 from hitgrid.geometry.vectors import EPSILON, Array, add, load, magnitude
-from hitgrid.jit import WIDTH, Lanes, bits_of, count_bits, flagged_first, inline, kernel, lane_numbers, lanes_at, put_lanes, scratch, unsigned
+from hitgrid.jit import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    kernel,
+    lane_numbers,
+    lanes_at,
+    put_lanes,
+    scratch,
+    unsigned,
+)
 
 UNITS_A_DOMAIN = 512
 _HUGE = 0xFFFE  # a radius that reaches every other bead
@@ -70,7 +83,10 @@ def find_close(
     for begin in range(start, stop, _BLOCK):
         block = pairs[begin : min(begin + _BLOCK, stop)]
         for at, pair in enumerate(block):
-            firsts[at], seconds[at] = beads[unsigned(pair & 0xFFFFFFFF)], beads[unsigned(pair >> 32)]
+            firsts[at], seconds[at] = (
+                beads[unsigned(pair & 0xFFFFFFFF)],
+                beads[unsigned(pair >> 32)],
+            )
         for at in range(0, len(block), WIDTH):
             a, b, rows = lanes_at(firsts, at), lanes_at(seconds, at), begin + at + lane_numbers()
             reach = _field(a, _RADIUS) + _field(b, _RADIUS)

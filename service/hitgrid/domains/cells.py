@@ -9,7 +9,18 @@ from typing import NamedTuple
 
 from hitgrid.domains.entries import ROW_SHIFT, fields, locate
 from hitgrid.geometry.vectors import Array, Vec, load, lower, scramble, store, upper
-from hitgrid.jit import Lanes, bits_of, count_bits, flagged_first, inline, lane_numbers, put_lanes, unsigned, where, wide
+from hitgrid.jit import (
+    Lanes,
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lane_numbers,
+    put_lanes,
+    unsigned,
+    where,
+    wide,
+)
 
 Cell = tuple[int, int, int]
 Box = tuple[Vec, Vec]  # low and high corner; arrays of boxes have the shape (n, 2, 3)
@@ -122,7 +133,7 @@ def _fields_on(axis: int, span: Span, cell: Lanes) -> Lanes:
 
 @inline
 def list_block(span: Span, corner: Cell, row: int, starts: Array, listing: Listing, at: int) -> int:
-    """List a box's entries in one block, from `at`. Returns their end; it writes a little beyond."""
+    """List a box's entries in one block, from `at`. Returns their end, and writes past it."""
     lane = lane_numbers()
     x, y, z = corner[0] + (lane & 1), corner[1] + (lane >> 1 & 1), corner[2] + (lane >> 2)
     inside = (x <= span.last[0]) & (y <= span.last[1]) & (z <= span.last[2])

@@ -16,13 +16,13 @@ from hitgrid.domains.cells import Box
 from hitgrid.domains.filters import Filters
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.joins import owners_in
-from hitgrid.domains.padding import MOVED, REPLACED, rebox
-from hitgrid.domains.sizing import build_grids, domain_size, slice_slender
+from hitgrid.domains.padding import MOVED, REPLACED, rebox, take_boxes
+from hitgrid.domains.sizing import build_grids, domain_size, is_small, relieved, slice_slender
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import in_chunks, kernel, resized
+from hitgrid.jit import in_chunks, kernel, resized, unsigned
 
-_HOMELESS = 0
+_HOMELESS = 0  # no bit is set
 _SEGMENT_RATIO = 6  # a segment is at least this many times the size of the next
 _SMALLEST_SEGMENT = 64
 _PADDING_SHARE = 0.15  # of a domain, at most
@@ -60,9 +60,10 @@ class _Shelf:
 
 
 @kernel
-def _raise_states(states: Array, slots: Array, state: int) -> None:
+def raise_flags(flags: Array, slots: Array, bits: int) -> None:
+    """`flags[slots] |= bits`, several times as fast."""
     for slot in slots:
-        states[slot] |= state
+        flags[unsigned(slot)] |= bits
 
 
 @kernel
@@ -78,11 +79,24 @@ def _evict(
     """Take slots from their homes, and list the living ones by shelf."""
     loose_count = fixed_count = 0
     for slot in strays:
-        homes[slot], fresh[slot] = _HOMELESS, True
-        loose[loose_count] = fixed[fixed_count] = slot
-        loose_count += alive[slot] & (not static[slot])
-        fixed_count += alive[slot] & static[slot]
+        at = unsigned(slot)
+        homes[at], fresh[at] = _HOMELESS, True
+        loose[unsigned(loose_count)] = fixed[unsigned(fixed_count)] = slot
+        loose_count += alive[at] & (not static[at])
+        fixed_count += alive[at] & static[at]
     return loose_count, fixed_count
+
+
+@kernel
+def _take_residents(slots: Array, homes: Array, serial: int) -> int:
+    """Make homeless those of a segment's slots that still live there, and list them first."""
+    count = 0
+    for slot in slots:
+        lives_here = homes[unsigned(slot)] == serial
+        slots[unsigned(count)] = slot
+        homes[unsigned(slot)] *= not lives_here
+        count += lives_here
+    return count
 
 
 class Index:
@@ -108,7 +122,8 @@ class Index:
     @property
     def size(self) -> float:
         """The side of the finest regular domains."""
-        return min(filter(None, (self.moving.size, self.static.size)), default=1.0)
+        moving, static = self.moving.size, self.static.size
+        return min(moving, static) if moving and static else moving or static or 1.0
 
     def note(self, slots: Array, *, replaced: bool) -> None:
         """Learn that objects have moved, or else come, gone, or changed whom they pair with."""
@@ -117,14 +132,14 @@ class Index:
             self.homes, self.fresh = resized(self.homes, rows), resized(self.fresh, rows)
             self._states, self._sliced = resized(self._states, rows), resized(self._sliced, rows)
             self._boxes, self.beads = resized(self._boxes, rows), resized(self.beads, rows)
-        _raise_states(self._states, slots, REPLACED if replaced else MOVED)
+        raise_flags(self._states, slots, REPLACED if replaced else MOVED)
         self.unsettled += len(slots)
 
     def settle(self) -> None:
         """Bring the grids up to date."""
         if not self.unsettled:
             return
-        slots = np.flatnonzero(self._states.view(np.bool_))
+        slots = self._states.view(np.bool_).nonzero()[0]
         lengths = self.margin / 2, _PADDING_SHARE * self.size, self._bead_scale
         columns = self._states, self._sliced, self._boxes, self.beads, *lengths
 
@@ -162,7 +177,7 @@ class Index:
             merge_all or len(segments[-1].slots) < max(_SEGMENT_RATIO * total, _SMALLEST_SEGMENT)
         ):
             last = segments.pop()
-            parts.append(last.slots[self.homes[last.slots] == last.serial])
+            parts.append(last.slots[: _take_residents(last.slots, self.homes, last.serial)])
             total += len(parts[-1])
         if total:
             merged = slots if total == len(slots) else np.concatenate(parts)
@@ -182,17 +197,26 @@ class Index:
             grids = self._grids(slots, shelf.size)
             shelf.sized_for = _looks(grids)
         taken = {segment.serial for segment in self.moving.segments + self.static.segments}
-        self.homes[slots] = serial = next(n for n in count(_HOMELESS + 1) if n not in taken)
+        serial = next(n for n in count(_HOMELESS + 1) if n not in taken)
+        raise_flags(self.homes, slots, serial)
         for grid in grids:
             grid.serial = serial
         return _Segment(serial, slots, grids)
 
     def _grids(self, slots: Array, size: float) -> list[Grid]:
-        return build_grids(*self.boxes_of(slots, size), size, self.objects.filters)
+        boxes, widest = take_boxes(self._boxes, slots)
+        if is_small(widest, size):
+            return relieved(Grid(boxes, slots.astype(np.int32), size), self.objects.filters)
+        return build_grids(*self._sliced_up(boxes, slots, size), size, self.objects.filters)
 
     def boxes_of(self, slots: Array, size: float) -> tuple[Array, Array]:
         """Boxes that hold these objects until they next become fresh, and whose each is."""
-        boxes = self._boxes.take(slots, axis=0)
+        boxes, widest = take_boxes(self._boxes, slots)
+        if is_small(widest, size):
+            return boxes, slots.astype(np.int32)
+        return self._sliced_up(boxes, slots, size)
+
+    def _sliced_up(self, boxes: Array, slots: Array, size: float) -> tuple[Array, Array]:
         boxes, owners, sliced = slice_slender(
             self.objects.bodies, boxes, slots, size, self.margin / 2
         )

@@ -24,7 +24,23 @@ from hitgrid.domains.cells import (
 )
 from hitgrid.domains.entries import ROW_SHIFT, STARTS_HERE, first_meet_here, meets, probe_for
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import WIDTH, bits_of, count_bits, flagged_first, in_chunks, inline, kernel, lane_numbers, lanes_at, prefetch, put_lanes, routine, scratch, unsigned, wide
+from hitgrid.jit import (
+    WIDTH,
+    bits_of,
+    count_bits,
+    flagged_first,
+    in_chunks,
+    inline,
+    kernel,
+    lane_numbers,
+    lanes_at,
+    prefetch,
+    put_lanes,
+    routine,
+    scratch,
+    unsigned,
+    wide,
+)
 
 Fill = Callable[[int, int, Array], tuple[int, int]]
 """Writes the pairs of a range of items until it is out of room, each as one integer.

@@ -22,7 +22,7 @@ from hitgrid.geometry.vectors import (
     sub,
     upper,
 )
-from hitgrid.jit import inline, kernel, unsigned
+from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned
 
 # What the index knows about a slot.
 SETTLED = 0
@@ -30,6 +30,7 @@ MOVED = 1  # it may have left its box
 REPLACED = 2  # its box, its candidate pairs and its grid are all void
 
 _STEPS_AHEAD = 10
+_AHEAD = 16  # rows
 
 
 @inline
@@ -54,6 +55,24 @@ def _fill_boxes(bodies: Bodies, slots: Array, grown: float, boxes: Array) -> Non
     for row, slot in enumerate(slots):
         low, high = tight_box(bodies, slot, grown)
         store_box(boxes, row, low, high)
+
+
+def take_boxes(boxes: Array, slots: Array) -> tuple[Array, float]:
+    """The boxes of some slots, and the longest side of any."""
+    taken = np.empty((len(slots), 2, 3))
+    widths = in_chunks(lambda a, b: _take(boxes, slots[a:b], taken[a:b]), len(slots), 16384)
+    return taken, max(widths)
+
+
+@kernel
+def _take(boxes: Array, slots: Array, taken: Array) -> float:
+    widest = 0.0
+    for row, slot in enumerate(slots):
+        prefetch(boxes, slots[min(row + _AHEAD, len(slots) - 1)])
+        low, high = box_at(boxes, slot)
+        store_box(taken, row, low, high)
+        widest = greater(widest, largest(sub(high, low)))
+    return widest
 
 
 @kernel

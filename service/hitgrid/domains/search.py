@@ -10,7 +10,7 @@ from hitgrid.domains.index import Index
 from hitgrid.domains.joins import cost_between, pairs_between, pairs_within
 from hitgrid.domains.sizing import build_grids
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import kernel
+from hitgrid.jit import kernel, unsigned
 from hitgrid.limits import Limits
 
 ANY_SEGMENT = -1
@@ -30,8 +30,8 @@ def _keep_current(
 ) -> int:
     count = 0
     for row in range(len(pairs)):
-        a, b = pairs[row, 0], pairs[row, 1]
-        pairs[count, 0], pairs[count, 1] = a, b
+        a, b = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
+        pairs[unsigned(count), 0], pairs[unsigned(count), 1] = a, b
         keep = (a != b) & ((homes[b] == serials[1]) | (serials[1] == ANY_SEGMENT))
         if serials[0] == ANY_SEGMENT:
             keep &= (a < b) | (not askers[b])  # two askers find each other twice

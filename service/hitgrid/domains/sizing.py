@@ -41,6 +41,11 @@ def domain_size(bodies: Bodies, slots: Array, margin: float) -> float:
     return width + spacing or 1.0
 
 
+def is_small(width: float, size: float) -> bool:
+    """Whether a cube of this width suits domains of this size."""
+    return (width + size) ** 3 <= _MOST_DOMAINS_A_BOX * size**3
+
+
 @kernel
 def _find_levels(boxes: Array, size: float, levels: Array) -> int:
     top = 0
@@ -119,16 +124,16 @@ def build_grids(boxes: Array, owners: Array, size: float, filters: Filters) -> l
     """A grid of this size for the boxes that suit it, and coarser or finer ones for the rest."""
     owners = owners.astype(np.int32, copy=False)
     if (levels := _levels(boxes, size)) is None:
-        return _relieved(Grid(boxes, owners, size), filters)
+        return relieved(Grid(boxes, owners, size), filters)
     grids = []
     for level in np.flatnonzero(np.bincount(levels)).tolist():
         rows = np.flatnonzero(levels == level)
         grid = Grid(boxes.take(rows, axis=0), owners[rows], size * _LEVEL_RATIO**level)
-        grids += _relieved(grid, filters)
+        grids += relieved(grid, filters)
     return grids
 
 
-def _relieved(grid: Grid, filters: Filters) -> list[Grid]:
+def relieved(grid: Grid, filters: Filters) -> list[Grid]:
     """The grid, less the boxes of its crowded domains, which get grids of their own."""
     if grid.crowding <= _CROWDED:
         return [grid]

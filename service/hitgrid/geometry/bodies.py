@@ -60,6 +60,7 @@ MODEL = np.dtype(
         ("vertices", *_SPAN),
         ("faces", *_SPAN),
         ("nodes", *_SPAN),
+        ("forks", *_SPAN),
         ("shells", *_SPAN),
         ("closed", "?"),
     ],

@@ -9,6 +9,7 @@ from hitgrid.geometry.meshes.cavities import mark_cavities
 from hitgrid.geometry.meshes.containment import SHELL
 from hitgrid.geometry.meshes.topology import analyse
 from hitgrid.geometry.meshes.tree import FACE, build_tree, corners_of
+from hitgrid.geometry.meshes.wide_tree import widen
 from hitgrid.geometry.simplex import triangle_normal
 from hitgrid.geometry.vectors import Array, length
 from hitgrid.jit import kernel, span_of
@@ -78,7 +79,9 @@ class MeshModel(Model):
         faces["shell"] = topology.shells[order]
         shells = np.empty(len(topology.samples), SHELL)
         shells["vertex"], shells["sign"] = topology.samples, 1
-        self._attach(vertices=self.vertices, faces=faces, nodes=nodes, shells=shells)
+        self._attach(
+            vertices=self.vertices, faces=faces, nodes=nodes, forks=widen(nodes), shells=shells
+        )
         self._record["closed"] = self.closed = topology.closed
         if self.closed and len(shells) > 1:
             mark_cavities(self.address, faces["shell"])

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from hitgrid.geometry.bodies import BALL, BRICK, MESH, Bodies, body_at, centre_from, offset_at, slack_between
+from hitgrid.geometry.bodies import (
+    BALL,
+    BRICK,
+    MESH,
+    Bodies,
+    body_at,
+    centre_from,
+    offset_at,
+    slack_between,
+)
 from hitgrid.geometry.boxes import brick_gap, distance_to_brick
 from hitgrid.geometry.gjk import within
 from hitgrid.geometry.meshes.pairs import mesh_within

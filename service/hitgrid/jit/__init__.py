@@ -22,14 +22,22 @@ from hitgrid.jit.memory import dereferencer, prefetch, scratch, span_of, viewer
 from hitgrid.jit.pages import resized
 from hitgrid.jit.threads import in_chunks, set_threads
 
-__all__ = ["WIDTH","Lanes","bits_of","count_bits","flagged_first","lane_numbers","lanes_at","put_lanes","where",
+__all__ = [
+    "WIDTH",
+    "Lanes",
+    "bits_of",
+    "count_bits",
     "dereferencer",
+    "flagged_first",
     "in_chunks",
     "inline",
     "is_warm",
     "kernel",
+    "lane_numbers",
+    "lanes_at",
     "mark_warm",
     "prefetch",
+    "put_lanes",
     "resized",
     "routine",
     "scratch",
@@ -37,5 +45,6 @@ __all__ = ["WIDTH","Lanes","bits_of","count_bits","flagged_first","lane_numbers"
     "span_of",
     "unsigned",
     "viewer",
+    "where",
     "wide",
 ]

@@ -53,7 +53,9 @@ def _spread(context: Any, builder: Any, types: Any, values: Any) -> list[Any]:
         if not isinstance(own, _LanesType):
             number = context.cast(builder, value, own, kind.element)
             first = builder.insert_element(blank, number, cgutils.int32_t(0))
-            lanes = builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+            lanes = builder.shuffle_vector(
+                first, blank, ir.VectorType(cgutils.int32_t, WIDTH)(None)
+            )
         elif own != kind:  # flags count as 0 and 1
             lanes = builder.zext(value, blank.type)
         spread.append(lanes)
@@ -173,16 +175,16 @@ def _compress(_: Any, flags: Any, lanes: Any) -> Any:
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         kind = args[1].type
         declared = ir.FunctionType(kind, [kind, args[0].type, kind])
-        name = f"llvm.experimental.vector.compress.v{WIDTH}i64"
+        name = f"llvm.experimental.vector.compress.v{WIDTH}{'f' if lanes == _FLOATS else 'i'}64"
         function = cgutils.get_or_insert_function(builder.module, declared, name)
         return builder.call(function, [args[1], args[0], kind(ir.Undefined)])
 
-    return _INTEGERS(flags, lanes), build
+    return lanes(flags, lanes), build
 
 
 @_compiled_as(_compress)
 def flagged_first(flags: Lanes, lanes: Lanes) -> Lanes:
-    """The flagged lanes of integers in their order, and then anything."""
+    """The flagged lanes in their order, and then anything."""
     return lanes[np.argsort(~flags, kind="stable")]
 
 

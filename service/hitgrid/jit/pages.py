@@ -32,6 +32,6 @@ def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
 def resized(column: NDArray[Any], rows: int) -> NDArray[Any]:
     """A longer column. Memory is taken only for the pages that are written."""
     longer = _zeros((rows, *column.shape[1:]), column.dtype)
-    if column.dtype.hasobject or column.any():
+    if column.dtype.hasobject or column.dtype.names or column.any():
         longer[: len(column)] = column
     return longer

@@ -4,7 +4,7 @@ It holds slots only, and reads their ids from the column `keys`. Slot 0 marks an
 """
 
 from hitgrid.geometry.vectors import Array, scramble
-from hitgrid.jit import inline, kernel, wide
+from hitgrid.jit import inline, kernel, unsigned, wide
 
 UNKNOWN = 0
 
@@ -28,7 +28,7 @@ def look_up(table: Array, keys: Array, ids: Array, slots: Array) -> None:
     """Ids often come in the order that they were first sent in, so the next slot is tried first."""
     in_order, slot = True, UNKNOWN
     for row, key in enumerate(ids):
-        if in_order and slot + 1 < len(keys) and keys[slot + 1] == key:
+        if in_order and slot + 1 < len(keys) and keys[unsigned(slot + 1)] == key:
             slot += 1
         else:
             found = wide(table[_place_of(table, keys, key)])
@@ -61,8 +61,16 @@ def survey(slots: Array, alive: Array, seen: Array) -> tuple[int, int]:
     """The first row whose slot is a repeat, or -1; and how many slots are not alive."""
     repeat, absent = -1, 0
     for row, slot in enumerate(slots):
-        if seen[slot] and slot != UNKNOWN and repeat < 0:
+        at = unsigned(slot)
+        if seen[at] and slot != UNKNOWN and repeat < 0:
             repeat = row
-        seen[slot] = True
-        absent += not alive[slot]
+        seen[at] = True
+        absent += not alive[at]
     return repeat, absent
+
+
+@kernel
+def keys_of(keys: Array, slots: Array, found: Array) -> None:
+    """A negative slot has the key of `UNKNOWN`."""
+    for row, slot in enumerate(slots):
+        found[row] = keys[unsigned(max(wide(slot), UNKNOWN))]

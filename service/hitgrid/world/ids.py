@@ -15,7 +15,7 @@ from hitgrid.jit import resized
 from hitgrid.limits import MAX_ID
 from hitgrid.schema.columns import IdList, TextIds
 from hitgrid.world.fingerprints import Fingerprints
-from hitgrid.world.id_table import UNKNOWN, delete, insert, look_up
+from hitgrid.world.id_table import UNKNOWN, delete, insert, keys_of, look_up
 
 _MANY_NAMES = 1024
 _FREE = -1
@@ -71,7 +71,8 @@ class Ids:
 
     def of(self, slots: Array) -> Array:
         """The ids of slots, as a reply's column. Slot -1 stands for no object."""
-        keys = self.keys.take(np.maximum(slots, UNKNOWN))
+        keys = np.empty(slots.shape, np.int64)
+        keys_of(self.keys, slots.ravel(), keys.ravel())
         if self.names is None:
             return keys
         ids = self.names.take(slots)

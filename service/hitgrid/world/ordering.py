@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import inline, kernel, prefetch
+from hitgrid.jit import inline, kernel, prefetch, unsigned
 
 _AHEAD = 16
 
@@ -46,7 +46,7 @@ def _bit_length(value: int) -> int:
 def _pack(pairs: Array, keys: Array, row_bits: int, pair_keys: Array, packed: Array) -> None:
     least, most = np.iinfo(np.int64).max, 0
     for row in range(len(pairs)):
-        a, b = keys[pairs[row, 0]], keys[pairs[row, 1]]
+        a, b = keys[unsigned(pairs[row, 0])], keys[unsigned(pairs[row, 1])]
         pair_keys[row, 0], pair_keys[row, 1] = a, b
         least, most = min(least, a, b), max(most, a, b)
     bits, room = _bit_length(max(most - least, 0)), 63 - row_bits

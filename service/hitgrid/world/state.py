@@ -11,7 +11,7 @@ import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, Sieve
-from hitgrid.domains.index import Index
+from hitgrid.domains.index import Index, raise_flags
 from hitgrid.geometry.models import MeshModel
 from hitgrid.geometry.vectors import Array
 from hitgrid.jit import resized
@@ -102,7 +102,7 @@ class State:
 
     def changed(self, slots: Array, *, replaced: bool) -> None:
         """Note that objects have moved, or else come, gone, or changed whom they pair with."""
-        self.stirred[slots] = True
+        raise_flags(self.stirred.view(np.uint8), slots, 1)
         self.index.note(slots, replaced=replaced)
         self._touched.append(slots)
 

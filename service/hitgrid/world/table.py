@@ -6,13 +6,14 @@ import numpy as np
 
 from hitgrid.domains.filters import Filters
 from hitgrid.geometry.bodies import Bodies
-from hitgrid.geometry.vectors import Array
+from hitgrid.geometry.vectors import Array, load, store
 from hitgrid.jit import kernel, resized
 from hitgrid.world.undo import Undo
 
 PROBE = 0
 """The slot that holds the shape of a query. It is never alive."""
 
+_RUN = 256  # of marks that are passed over at once if none is set
 _VECTOR = ("f8", 3)
 COLUMNS: dict[str, Any] = {
     "alive": "?",
@@ -48,16 +49,21 @@ DERIVED = ("form", "offset", "extent", "radius")
 @kernel
 def _scatter(column: Array, slots: Array, values: Array) -> None:
     for row, slot in enumerate(slots):
-        for element in range(column.shape[1]):
-            column[slot, element] = values[row, element]
+        store(column, slot, load(values, row))
+        if column.shape[1] == 4:
+            column[slot, 3] = values[row, 3]
 
 
 @kernel
-def copy_rows(source: Array, target: Array, slots: Array) -> None:
-    """`target[slots] = source[slots]` for vectors, several times as fast."""
-    for slot in slots:
-        for axis in range(3):
-            target[slot, axis] = source[slot, axis]
+def copy_marked(source: Array, target: Array, marks: Array) -> None:
+    """`target[marks] = source[marks]` for vectors, several times as fast."""
+    for start in range(0, len(marks), _RUN):
+        run, marked = marks[start : start + _RUN], False
+        for mark in run:
+            marked |= mark
+        for at in range(len(run) if marked else 0):
+            if run[at]:
+                store(target, start + at, load(source, start + at))
 
 
 @kernel

@@ -5,7 +5,8 @@ from itertools import chain
 import numpy as np
 
 from hitgrid.domains.candidates import NO_PAIRS
-from hitgrid.geometry.vectors import Array
+from hitgrid.geometry.vectors import Array, along, greater, load, magnitude, store
+from hitgrid.jit import kernel
 from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
 from hitgrid.world.collisions import gathered, touching_now
@@ -13,8 +14,7 @@ from hitgrid.world.history import Moment
 from hitgrid.world.ordering import changes
 from hitgrid.world.state import State
 from hitgrid.world.sweeping import swept_slots, timed_contacts, touched_on_the_way
-from hitgrid.world.table import copy_rows
-from hitgrid.world.traits import Writer
+from hitgrid.world.table import copy_marked
 from hitgrid.world.updates import apply_update
 
 
@@ -53,14 +53,26 @@ def _advance(state: State, request: Tick) -> None:
     if request.update:
         apply_update(state, request.update, "update.")
     if request.dt and len(slots := np.flatnonzero(table["has_velocity"] & table["alive"])):
-        steps = table["velocity"].take(slots, axis=0) * request.dt
-        Writer(state, slots, "dt").set("position", table["position"].take(slots, axis=0) + steps)
+        moved = np.empty((len(slots), 3))
+        farthest = _drift(table["position"], table["velocity"], slots, request.dt, moved)
+        state.limits.check("max_coordinate", farthest, "dt")
+        table.write("position", slots, moved)
         state.changed(slots, replaced=False)
+
+
+@kernel
+def _drift(positions: Array, velocities: Array, slots: Array, dt: float, moved: Array) -> float:
+    farthest = 0.0
+    for row, slot in enumerate(slots):
+        position = along(load(positions, slot), load(velocities, slot), dt)
+        store(moved, row, position)
+        farthest = greater(farthest, magnitude(position))
+    return farthest
 
 
 def _close(state: State, unsure: Array | slice) -> None:
     """`unsure` are the slots whose pairs need not hold for where they are now."""
-    copy_rows(state.table["position"], state.table["origin"], np.flatnonzero(state.stirred))
+    copy_marked(state.table["position"], state.table["origin"], state.stirred)
     state.after_tick()
     state.stirred[unsure] = True
 

@@ -12,6 +12,7 @@ from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.models import HullModel, MeshModel
 from hitgrid.geometry.vectors import ZERO, Array, Vec, length, load, quotient, splat
 from hitgrid.jit import in_chunks, kernel
+from hitgrid.limits import MAX_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state import State
@@ -79,7 +80,8 @@ class Writer:
         self._state.table.write(name, self._slots, values, save=self._save)
 
     def _set_positions(self, slots: Array, positions: Array) -> None:
-        if len(positions):
+        # A request's own numbers are known to be within the highest limit.
+        if len(positions) and self._state.limits.max_coordinate < MAX_LENGTH:
             farthest = max(positions.max(), -positions.min())
             self._state.limits.check("max_coordinate", farthest, self._where)
         self._state.table.write("position", slots, positions, save=self._save)

@@ -23,7 +23,7 @@ def warm_up() -> None:
         "two", vertices=np.vstack((corners, corners + 2)), triangles=np.vstack((faces, faces + 4))
     )
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
-    world.tick(contacts=True)
+    world.tick(update={"move": {"ids": [4], "velocities": [[1, 0, 0]]}}, dt=1, contacts=True)
     world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
     world.collisions(margin=1)
     names = list(map(str, range(2000)))

@@ -5,19 +5,19 @@ same number, with opposite signs, for the edge that they share, so no ray slips 
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from hitgrid.geometry.bodies import model_at, points_in
-from hitgrid.geometry.meshes.tree import MAX_DEPTH, box_of, corners_of, faces_in, nodes_in
+from hitgrid.geometry.meshes.tree import corners_of, faces_in
+from hitgrid.geometry.meshes.wide_tree import MOST_WAITING, faces_of, forks_in
 from hitgrid.geometry.simplex import triangle_normal
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ZERO,
+    Array,
     Basis,
     Vec,
-    add,
     along,
     apply_transposed,
     as_vec,
@@ -27,16 +27,28 @@ from hitgrid.geometry.vectors import (
     lesser,
     longest_axis,
     rates,
-    slab_interval,
     smallest,
-    splat,
     sub,
     times,
 )
-from hitgrid.jit import inline, routine, scratch, wide
+from hitgrid.jit import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lanes_at,
+    put_lanes,
+    routine,
+    scratch,
+    unsigned,
+    where,
+    wide,
+)
 
-_new_nodes = scratch(np.int64, MAX_DEPTH)
-_new_times = scratch(np.float64, MAX_DEPTH)
+_new_parts = scratch(np.int64, MOST_WAITING)
+_new_times = scratch(np.float64, MOST_WAITING)
 
 
 @inline
@@ -103,10 +115,36 @@ def _times_on_rim(a: Vec, b: Vec, c: Vec, slack: float) -> tuple[float, float]:
 
 
 @inline
-def _entry(node: Any, after: Vec, before: Vec, rate: Vec, reach: float) -> float:
-    low, high = box_of(node)
-    enter, leave = slab_interval(sub(low, after), sub(high, before), rate)
-    return enter if greater(enter, 0.0) <= lesser(leave, reach) else math.inf
+def _slab(walls: Array, axis: int, start: Vec, rate: Vec, spare: float) -> tuple[Lanes, Lanes]:
+    """When the ray enters and leaves each child's box along one axis."""
+    backwards = 3 * (rate[axis] < 0)
+    near = lanes_at(walls, (axis + backwards) * WIDTH)
+    far = lanes_at(walls, (axis + 3 - backwards) * WIDTH)
+    lead = math.copysign(spare, rate[axis])
+    return (near - (start[axis] + lead)) * rate[axis], (far - (start[axis] - lead)) * rate[axis]
+
+
+@inline
+def _entries(
+    walls: Array, start: Vec, rate: Vec, spare: float, reach: float
+) -> tuple[Lanes, Lanes]:
+    """When the ray enters each child's box, and whether it does."""
+    enter, leave = _slab(walls, 0, start, rate, spare)
+    for axis in (1, 2):
+        also_enter, also_leave = _slab(walls, axis, start, rate, spare)
+        enter = where(enter < also_enter, also_enter, enter)
+        leave = where(also_leave < leave, also_leave, leave)
+    enter = where(enter < 0.0, 0.0, enter)
+    return enter, (enter <= leave) & (enter <= reach)
+
+
+@inline
+def _nearest_last(parts: Array, entries: Array, first: int, stop: int) -> None:
+    nearest = stop - 1
+    for at in range(first, stop - 1):
+        nearest = at if entries[unsigned(at)] < entries[unsigned(nearest)] else nearest
+    a, b = unsigned(nearest), unsigned(stop - 1)
+    parts[a], parts[b], entries[a], entries[b] = parts[b], parts[a], entries[b], entries[a]
 
 
 @routine
@@ -115,28 +153,29 @@ def cast_at_mesh(
 ) -> tuple[float, Vec, int]:
     """The time, the normal and the number of the first triangle within reach."""
     model = model_at(address)
-    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
+    forks, faces = forks_in(model["forks"]), faces_in(model["faces"])
     vertices, frame, rate = points_in(model["vertices"]), _ray_frame(direction), rates(direction)
     from_centre = sub(start, as_vec(model["centre"]))
-    after, before = add(from_centre, splat(4 * slack)), sub(from_centre, splat(4 * slack))
-    waiting, entries, count = _new_nodes(), _new_times(), 1
-    waiting[0], entries[0] = 0, _entry(nodes[0], after, before, rate, reach)
+    waiting, entries, count = _new_parts(), _new_times(), 1
+    waiting[0], entries[0] = 0, 0.0
     best, normal, number = lesser(reach, 1e300), ZERO, -1
     while count:
         count -= 1
-        node, enter = nodes[waiting[count]], entries[count]
-        while enter <= best and not node["count"]:
-            near = wide(node["first"])
-            enter = _entry(nodes[near], after, before, rate, best)
-            other = _entry(nodes[near + 1], after, before, rate, best)
-            swap = other < enter
-            waiting[count], entries[count] = near + 1 - swap, greater(enter, other)
-            count += entries[count] <= best
-            node, enter = nodes[near + swap], lesser(enter, other)
-        if enter > best:
+        part = waiting[unsigned(count)]
+        if entries[unsigned(count)] > best:
             continue
-        for row in range(node["first"], node["first"] + node["count"]):
-            a, b, c = corners_of(faces[row], vertices)
+        if part >= 0:
+            fork = forks[unsigned(part)]
+            enter, met = _entries(fork["walls"], from_centre, rate, 4 * slack, best)
+            put_lanes(waiting, count, flagged_first(met, lanes_at(fork["parts"], 0)))
+            put_lanes(entries, count, flagged_first(met, enter))
+            first, count = count, count + count_bits(bits_of(met))
+            if count > first + 1:
+                _nearest_last(waiting, entries, first, count)
+            continue
+        first, stop = faces_of(part)
+        for row in range(first, stop):
+            a, b, c = corners_of(faces[unsigned(row)], vertices)
             time, edge_on = _time_on_triangle(
                 apply_transposed(frame, sub(a, start)),
                 apply_transposed(frame, sub(b, start)),

@@ -123,7 +123,7 @@ def _bounds(items: Array) -> tuple[Vec, Vec, Vec, Vec]:
 
 
 @inline
-def _area(low: Vec, high: Vec) -> float:
+def area_of(low: Vec, high: Vec) -> float:
     x, y, z = sub(high, low)
     return dot((x, y, z), (y, z, x))
 
@@ -171,7 +171,7 @@ def _cheapest_bin(items: Array, axis: int, start: float, scale: float) -> int:
             at = _BINS - 1 - step if from_right else step
             low, high = lower(low, load(lows, at)), upper(high, load(highs, at))
             count += counts[at]
-            costs[at - from_right] += count * _area(low, high)
+            costs[at - from_right] += count * area_of(low, high)
     best = 0
     for at in range(_BINS - 1):
         best = at if costs[at] < costs[best] else best
