@@ -37,7 +37,7 @@ def fill_cells(boxes: Array, owners: Array, size: float) -> tuple[Cells, Array, 
     total, used, crowding = _add_up(starts, ends)
     entries = np.empty(total + WIDTH, np.int64)
     for listing in listings:
-        _deal(*listing, starts, entries)
+        _deal(listing.buckets, listing.entries, starts, entries)
     return Cells(size, low, high, boxes, owners, starts, entries), ends[:used].copy(), crowding
 
 

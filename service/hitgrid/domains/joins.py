@@ -26,6 +26,7 @@ from hitgrid.domains.entries import ROW_SHIFT, STARTS_HERE, first_meet_here, mee
 from hitgrid.geometry.vectors import Array
 from hitgrid.jit import (
     WIDTH,
+    Lanes,
     bits_of,
     count_bits,
     flagged_first,
@@ -109,7 +110,7 @@ def owners_in(box: Box, cells: Cells) -> Array:
 
 
 @inline
-def pair_of(first: int, second: int) -> int:
+def pair_of(first: int, second: Lanes) -> Lanes:
     return first | second << 32
 
 

@@ -15,6 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from hitgrid.jit.decorators import Function
 from hitgrid.jit.memory import Array
 
 WIDTH = 8
@@ -99,7 +100,7 @@ _define(operator.lt, "<")
 _define(operator.le, "<=")
 
 
-def _compiled_as(typed: Callable[..., Any]) -> Callable[[Any], Any]:
+def _compiled_as(typed: Callable[..., Any]) -> Callable[[Function], Function]:
     """Stands in for a plain function. `typed` gives the signature and the builder of its code."""
     return lambda plain: plain if numba.config.DISABLE_JIT else intrinsic(typed)
 
