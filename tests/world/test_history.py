@@ -100,6 +100,10 @@ def test_few_and_many_changes_in_a_growing_world(rows, writes):
             kept.write("update", move={"ids": ids, "positions": rng.uniform(-9, 9, (rows, 3))})
         kept.write("tick", update={"spawn": spawn(np.arange(4000) + 20_000 * tick)})
     kept.check(4, 2, 3, 5, 2)
+    kept.write("update", move={"ids": ids, "positions": rng.uniform(-20, 20, (rows, 3))})
+    kept.check(2, 5)
+    kept.write("tick", update={"spawn": spawn(np.arange(30_000) + 10**6)})
+    kept.check(3, 5)
 
 
 @pytest.mark.parametrize("key", [7, "seven"])

@@ -71,6 +71,10 @@ class Way(NamedTuple):
     steps: dict[str, Step]
     nbytes: int
 
+    def outlasts(self, written: set[str]) -> bool:
+        """Whether it reads none of these columns from the present."""
+        return all(name in self.steps and self.steps[name].base is not None for name in written)
+
 
 class History:
     """Frames of consecutive ticks, oldest first."""
@@ -79,7 +83,7 @@ class History:
         self._table = table
         self._frames: deque[Frame] = deque()
         self._models: dict[int, Model] = {}  # the catalogue's, at the last write
-        self._ways: dict[int, Way] = {}  # by tick; each holds until the next write
+        self._ways: dict[int, Way] = {}  # by tick
         self._frame_bytes = self._most_bytes = 0
 
     @property
@@ -89,7 +93,9 @@ class History:
 
     def record(self, undo: Undo, models: dict[int, Model]) -> None:
         """Take in what a write overwrote, and which models the present still holds."""
-        self._ways.clear()
+        if self._ways:
+            written = undo.names - _NOT_SEEN_BY_RAYS
+            self._ways = {tick: way for tick, way in self._ways.items() if way.outlasts(written)}
         if self._frames:
             last = self._frames[-1]
             before = last.nbytes
@@ -115,9 +121,17 @@ class History:
         while self._frames and (
             len(self._frames) > ticks + bool(ticks) or self._frame_bytes > most_bytes
         ):
-            self._frame_bytes -= self._frames.popleft().nbytes
+            oldest = self._frames.popleft()
+            self._frame_bytes -= oldest.nbytes
+            self._ways.pop(oldest.tick, None)
         if not self._frames:
             self._models = {}
+        self._trim_ways()
+
+    def _trim_ways(self) -> None:
+        """They get what room the frames leave, so that looking back never costs a tick."""
+        while self._ways and (len(self._ways) > _MOST_WAYS or self.nbytes > self._most_bytes):
+            del self._ways[next(iter(self._ways))]
 
     @contextmanager
     def rewound(self, tick: int) -> Iterator[Moment]:
@@ -150,15 +164,13 @@ class History:
         return list(islice(frames, tick - frames[0].tick, None))
 
     def _find_way(self, tick: int) -> Way:
-        """It is kept in what room the frames leave, so that looking back never costs a tick."""
         frames = self._since(tick)
         steps, nbytes = {}, 0
         for name in set().union(*(frame.undo.names for frame in frames)):
             steps[name], step_bytes = self._step(name, frames)
             nbytes += step_bytes
         self._ways[tick] = way = Way(frames[0].moment, steps, nbytes)
-        while self._ways and (len(self._ways) > _MOST_WAYS or self.nbytes > self._most_bytes):
-            del self._ways[next(iter(self._ways))]
+        self._trim_ways()
         return way
 
     def _step(self, name: str, frames: list[Frame]) -> tuple[Step, int]:
