@@ -24,19 +24,18 @@ class Trace(Solid):
         return self.solid.farthest(directions) + ahead[..., None] * self.travel
 
 
-def _ball_gap(first, second, travel):
-    """No more than `least_distance`, from a ball around each."""
-    offset = second.centre - first.centre
-    time = np.clip(-(offset @ travel) / max(travel @ travel, 1e-300), 0, 1)
-    return norm(offset + time * travel) - first.size - second.size
-
-
 def least_distance(first, second, travel, enough=np.inf):
     """How close two come while the second moves. Above `enough`, it may be understated."""
-    if (rough := _ball_gap(first, second, travel)) > enough + 0.01 * (first.size + second.size):
-        return rough
+    offset, sizes = second.centre - first.centre, first.size + second.size
+    time = np.clip(-(offset @ travel) / max(travel @ travel, 1e-300), 0, 1)
+    closest = norm(offset + time * travel)  # of their centres
+    if closest - sizes > enough + 0.01 * sizes:
+        return closest - sizes
     if not travel.any():
         return distance(first, second)
+    # Only this part of the way matters, and least squares cannot resolve a very long trace.
+    start, end = np.clip(time + np.array([-1, 1]) * (closest + 2 * sizes) / norm(travel), 0, 1)
+    second, travel = shifted(second, start * travel), (end - start) * travel
     if first.buries(second) or second.buries(first):
         return 0.0
     traces = [Trace(piece.centre, piece.axes, piece, travel) for piece in second.pieces()]

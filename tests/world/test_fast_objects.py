@@ -116,7 +116,9 @@ def test_every_shape_is_swept(seed, margin, domain_size):
     play_fast(Play(scene, seed, margin=margin, domain_size=domain_size), 14, 5)
 
 
-@pytest.mark.parametrize("scene", ["even", "1e7 from the origin", "long thin boxes", "flat"])
+@pytest.mark.parametrize(
+    "scene", ["even", "1e7 from the origin", "islands 1e9 apart", "long thin boxes", "flat"]
+)
 def test_sweeps_in_awkward_layouts(scene):
     play_fast(Play(replace(SCENES[scene], fast=0.3), 2, "mixed"), 20, 6)
 
