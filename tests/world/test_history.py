@@ -146,8 +146,8 @@ def test_a_tick_that_is_not_kept_is_refused_with_those_that_are():
         for _ in range(ticks):
             world.tick()
         first, last = map(int, kept.split(" to "))
-        refused(first - 1, kept)
-        refused(last + 1, kept)
+        for tick in (*range(1, first), last + 1):  # some were looked at while they were kept
+            refused(tick, kept)
         assert pick_centre(world, at_tick=first).id == 1
     world.configure(history=0)
     refused(9, "no tick is kept")
