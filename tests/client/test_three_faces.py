@@ -27,7 +27,8 @@ def test_every_declared_operation_answers_as_the_library_does(world, name, ids):
     twin = hitgrid.World(name)
     twin.configure(persist=False)
     hull = {"type": "hull", "points": np.eye(4, 3)}
-    objects = [*balls(*ids), {"id": 0, "shape": hull, "data": {"dtype": "<f8", "data": [1.5]}}]
+    like_a_column = {"dtype": "<f8", "data": [1.5]}
+    objects = [*balls(*ids), {"id": 0, "shape": hull, "volume": "obb", "data": like_a_column}]
     asked = [
         ("update", {"upsert": objects}),
         ("tick", {"contacts": True}),
@@ -38,6 +39,7 @@ def test_every_declared_operation_answers_as_the_library_does(world, name, ids):
         ("raycast", {"origins": [[0, 0, 5]] * 2, "directions": [[0, 0, 1], [0, 1, 0]]}),
         ("raycast", {"origins": [], "directions": [], "max_distance": 3}),
         ("overlap", {"shape": BALL, "position": [0, 1, 10], "contacts": True}),
+        ("poses", {"volumes": True}),
         ("objects", {"limit": 2, "after": None}),
         *((each.name, each.example) for each in OPERATIONS.values()),
     ]
