@@ -11,7 +11,7 @@ def warm_up() -> None:
     """Put a small world through everything that has a kernel of its own."""
     world, rng, ids = World(history=2), np.random.default_rng(0), np.arange(1, 1001)
     positions = rng.uniform(0, 40, (len(ids), 3))
-    positions[:200] *= 0.01  # a crowd
+    positions[:500] *= 0.01  # a crowd
     ball, rod = {"type": "sphere", "radius": 0.5}, {"type": "box", "half_extents": [300, 1, 1]}
     world.update(
         spawn=[{"shape": ball, "ids": ids, "positions": positions}],

@@ -1,0 +1,28 @@
+"""No request may have to wait for the compiler."""
+
+import sys
+
+import pytest
+
+from hitgrid.world import warm_up
+
+
+def compiled_forms():
+    """The argument types that each kernel has been compiled for."""
+    return {
+        f"{name}.{kernel.__name__}": set(kernel.signatures)
+        for name, module in list(sys.modules.items())
+        if name.startswith("hitgrid.")
+        for kernel in vars(module).values()
+        if hasattr(kernel, "signatures")
+        and kernel.__module__ == name
+        and not kernel.targetoptions.get("no_cpython_wrapper")
+    }
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _nothing_compiles_after_the_warm_up():
+    warm_up()
+    warm = compiled_forms()
+    yield
+    assert [name for name, forms in compiled_forms().items() if forms != warm[name]] == []
