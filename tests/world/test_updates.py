@@ -183,3 +183,17 @@ def test_long_columns_of_string_ids_find_their_objects_through_churn():
         }
         world.tick(update={"move": columns, "missing": "skip"})
     assert {o.id: list(o.position) for o in world.objects(limit=100_000).objects} == places
+
+
+def test_a_busy_world_keeps_request_ids_for_two_minutes(monkeypatch):
+    world, clock = hitgrid.World(), [0.0]
+    monkeypatch.setattr("hitgrid.world.receipts.monotonic", lambda: clock[0])
+    for number in range(4100):
+        world.update(request_id=str(number))
+    with pytest.raises(hitgrid.ConflictError, match="applied at version 1,"):
+        world.update(request_id="0")
+    clock[0] = 121
+    world.update(request_id="later")
+    with pytest.raises(hitgrid.ConflictError, match="applied at version 6,"):
+        world.update(request_id="5")
+    assert world.update(request_id="4").version == 4102

@@ -2,13 +2,16 @@
 
 from collections import deque
 from dataclasses import fields, is_dataclass
+from time import monotonic
 from typing import Any
 
 import numpy as np
 
 from hitgrid.errors import ConflictError
 
-_IDS_KEPT = 4096
+_IDS_ALWAYS_KEPT = 4096
+_MOST_IDS = 131_072
+_SECONDS_KEPT = 120  # longer than a client waits before it tries again
 _REPLIES_KEPT = 256
 _REPLY_BYTES_KEPT = 16 << 20
 
@@ -27,6 +30,7 @@ class Receipts:
     def __init__(self) -> None:
         self.versions: dict[str, int] = {}
         """The version that each request brought the world to, oldest first."""
+        self._arrivals: deque[tuple[str, float]] = deque()
         self._replies: dict[str, tuple[str, Any]] = {}
         self._weights: deque[tuple[str, int]] = deque()
         self._reply_bytes = 0
@@ -50,8 +54,11 @@ class Receipts:
     def add(self, request_id: str, version: int, operation: str, reply: Any) -> None:
         """Remember a request that was applied, and its reply unless that is None."""
         self.versions[request_id] = version
-        if len(self.versions) > _IDS_KEPT:
-            oldest = next(iter(self.versions))
+        self._arrivals.append((request_id, now := monotonic()))
+        while len(self._arrivals) > (
+            _IDS_ALWAYS_KEPT if now - self._arrivals[0][1] > _SECONDS_KEPT else _MOST_IDS
+        ):
+            oldest, _ = self._arrivals.popleft()
             del self.versions[oldest]
             self._replies.pop(oldest, None)
         if reply is None:
