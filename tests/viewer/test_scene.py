@@ -133,6 +133,7 @@ def test_volumes_domains_and_contacts(window):
         viewer.refresh()
         assert lines(window, "volumes").min() == pytest.approx(low, abs=1e-4)
         assert lines(window, "volumes").max() == pytest.approx(8, abs=1e-4)
+    assert all(n.opacity < 0.5 for n in nodes(window) if isinstance(n, viser.BatchedMeshHandle))
     assert set(lines(window, "domains").ravel()) == {0, 10}
     assert lines(window, "contacts")[-2:] == pytest.approx(np.array([[5, 5, 6], [5, 5, 6.2]]))
 

@@ -12,7 +12,7 @@ from hitgrid.viewer.batches import Batch
 _PENS = {  # a colour, and a width in pixels
     "volumes": ((150, 255, 170), 1.0),
     "domains": ((130, 150, 200), 1.0),
-    "contacts": ((255, 90, 220), 2.5),
+    "contacts": ((255, 255, 255), 2.5),
     "picked": ((255, 235, 130), 1.5),
 }
 _SRGB = np.arange(256) / 255

@@ -16,6 +16,7 @@ from hitgrid.viewer.stage import Stage
 
 _COLLIDING = np.array([255, 60, 45])
 _TINT = 0.8
+_SEE_THROUGH = 70  # a contact lies inside its objects
 
 
 @dataclass
@@ -29,18 +30,20 @@ class Sight:
     notes: list[str] = field(default_factory=list)
     """What the user should know beside the picture."""
 
-    def cast(self, stage: Stage, *, tinted: bool) -> tuple[list[Id], Cast]:
-        """The objects whose looks are known, on a stage, perhaps with those that collide in red."""
+    def cast(self, stage: Stage, layers: Layers) -> tuple[list[Id], Cast]:
+        """The objects whose looks are known, on a stage, with those that collide marked."""
         rows = [row for row, look in enumerate(self.looks) if look]
         looks, ids = list(filter(None, self.looks)), self.poses.ids[rows].tolist()
         bases, positions = outlines.split(self.poses.matrices[rows])
         bases = stage.basis @ bases * np.reshape([look.size for look in looks], (-1, 1, 3))
         centres = np.reshape([look.figure.centre for look in looks], (-1, 3, 1))
         colours = np.array(bytearray().join(look.colour for look in looks)).reshape(-1, 4)
-        if tinted and self.collisions:
-            colliding = set(self.collisions.pairs.ravel().tolist())
-            red = [key in colliding for key in ids]
-            colours[red, :3] = _TINT * _COLLIDING + (1 - _TINT) * colours[red, :3]
+        paired = set(self.collisions.pairs.ravel().tolist() if self.collisions else ())
+        collides = np.array([key in paired for key in ids], bool)
+        if layers.collisions:
+            colours[collides, :3] = _TINT * _COLLIDING + (1 - _TINT) * colours[collides, :3]
+        if layers.contacts:
+            colours[collides, 3] = _SEE_THROUGH
         positions = stage.place(positions) + (bases @ centres)[..., 0]
         return ids, Cast([look.figure for look in looks], bases, positions, colours)
 

@@ -93,7 +93,7 @@ class Viewer:
         self._drawn = info.version, layers
 
     def _draw(self, sight: Sight, layers: Layers, stage: Stage) -> int:
-        ids, cast = sight.cast(stage, tinted=layers.collisions)
+        ids, cast = sight.cast(stage, layers)
         batches, fitted = sort_into_batches(cast)
         lines = {}
         if sight.poses.volumes:
