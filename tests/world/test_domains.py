@@ -43,6 +43,18 @@ def test_a_giant_and_a_long_rod_are_covered_and_count_once():
     assert set(world_of(rod).domains().counts) == {1}
 
 
+def test_objects_count_in_every_domain_that_they_reach():
+    rng, world = np.random.default_rng(1), hitgrid.World(domain_size=2)
+    corners = 2.0 * rng.integers(-20, 20, (3000, 3))
+    for ids, static in ((np.arange(2000), False), (np.arange(2000, 3000), True)):
+        spawn = {"shape": GRAIN, "ids": ids, "positions": corners[ids], "static": static}
+        world.update(spawn=[spawn])
+    around = corners[:, None] - 2 * np.array(list(np.ndindex(2, 2, 2)))
+    found, expected = world.domains(limit=10**6), Counter(map(tuple, around.reshape(-1, 3)))
+    assert dict(zip(map(tuple, found.corners), found.counts, strict=True)) == expected
+    assert found.counts.tolist() == sorted(expected.values(), reverse=True)
+
+
 def test_an_empty_world_has_none():
     found = hitgrid.World().domains()
     assert (found.occupied, found.corners.shape) == (0, (0, 3))
