@@ -70,6 +70,36 @@ def test_the_field_is_named(room, route, body, field):
     assert room.call("GET") == before
 
 
+@pytest.mark.parametrize(
+    ("fields", "detail"),
+    [
+        ({"position": {"x": 1, "y": 2, "z": 3}}, "position: must be a list of numbers"),
+        ({"position": [1, 2, 3, 4]}, "position: must have 3 numbers, not 4"),
+        ({"rotation": [0, 0, 1]}, "rotation[3]: is missing: the list has too few numbers"),
+        ({"matrix": IDENTITY[:12]}, "matrix: must have 16 numbers, not 12"),
+        ({"matrix": [*IDENTITY[:15], "1"]}, "matrix[15]: Input should be a valid number"),
+        ({"shape": "sphere"}, "shape: must be an object of named fields"),
+        ({"shape": {"radius": 1}}, "shape: needs a 'type'"),
+        (
+            {"shape": {"type": "ball"}},
+            "shape: 'type' must be one of 'sphere', 'box', 'capsule', 'cylinder', 'hull', 'mesh'",
+        ),
+        (
+            {"shape": BALL | {"radius": 0}},
+            "shape.radius: must be at least 1e-24, which is the limit",
+        ),
+    ],
+)
+def test_the_fault_is_told_in_terms_of_json(room, fields, detail):
+    reply = room.send("POST", "/update", json=upsert(**fields))
+    assert problem(reply, 422)["detail"] == f"upsert[0].{detail}"
+
+
+def test_a_mesh_with_misspelt_fields_is_not_taken_for_a_file(room):
+    reply = room.send("PUT", "/meshes/sail", json={"verts": [], "faces": []})
+    assert problem(reply, 422)["detail"] == "verts: unknown field; faces: unknown field"
+
+
 @pytest.mark.parametrize("kind", ["application/json", "application/msgpack"])
 @pytest.mark.parametrize(
     "body",

@@ -31,6 +31,17 @@ ALL_LAYERS = 2**32 - 1
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$"
 _ERRORS_SHOWN = 5
 _UNION_TAGS = {"sphere", "box", "capsule", "cylinder", "hull", "mesh", "look-at", "matrices"}
+# Where pydantic speaks of Python's types and its own workings. Its context fills the braces.
+_MESSAGES = {
+    "extra_forbidden": "unknown field",
+    "tuple_type": "must be a list of numbers",
+    "too_short": "must have {min_length} numbers, not {actual_length}",
+    "too_long": "must have {max_length} numbers, not {actual_length}",
+    "model_type": "must be an object of named fields",
+    "model_attributes_type": "must be an object of named fields",
+    "union_tag_not_found": "needs a {discriminator}",
+    "union_tag_invalid": "{discriminator} must be one of {expected_tags}",
+}
 
 
 class Model(BaseModel):
@@ -45,7 +56,9 @@ class Model(BaseModel):
             parsed: Self = cls.__pydantic_validator__.validate_python(fields)
         except ValidationError as error:
             found = error.errors(include_url=False, include_input=False)[:_ERRORS_SHOWN]
-            faults = [_describe(fault) for fault in found]
+            # A list's length counts only its sound items, so it says nothing beside a faulty one.
+            parents = {fault["loc"][:-1] for fault in found if fault["loc"]}
+            faults = [_describe(fault) for fault in found if fault["loc"] not in parents]
             detail = "; ".join(f"{field}: {message}" for field, message in faults)
             raise InvalidInputError(detail, faults) from None
         return parsed
@@ -60,12 +73,14 @@ def _describe(fault: Mapping[str, Any]) -> FieldError:
             path += f".{step[:64]}"
         parent = step
     message = fault["msg"].removeprefix("Value error, ")[:300]
-    if fault["type"] == "extra_forbidden":
-        message = "unknown field"
+    if fault["type"] in _MESSAGES:
+        message = _MESSAGES[fault["type"]].format_map(fault.get("ctx", {}))
+    elif fault["type"] == "missing" and isinstance(parent, int):
+        message = "is missing: the list has too few numbers"
     elif fault["type"] in ("less_than_equal", "greater_than_equal"):
         [bound] = fault["ctx"].values()
         side = "most" if fault["type"] == "less_than_equal" else "least"
-        message = f"must be at {side} {bound:.16g}, which is the limit"
+        message = f"must be at {side} {str(bound).removesuffix('.0')}, which is the limit"
     return FieldError(_encodable(path.removeprefix(".") or "body"), _encodable(message))
 
 

@@ -102,12 +102,12 @@ def _body_fields(operation: Operation[Any], payload: Payload) -> dict[str, Any]:
     if not _takes_file(operation.request):
         return decode(payload.body, payload.body_format)
     if not takes_query(operation):
-        # Files are known by content, and a glTF file is JSON too; but it has none of our fields.
+        # Files are known by content, and a glTF file is JSON too; but it always has an asset.
         try:
             fields = decode(payload.body, payload.body_format)
         except InvalidInputError:
             return {FILE: payload.body}
-        if not fields or fields.keys() & operation.request.model_fields.keys():
+        if "asset" not in fields:
             return fields
     return {FILE: payload.body}
 
