@@ -103,6 +103,15 @@ def test_the_read_key_cannot_notify(owner, reader, body, kind):
     assert owner.post(f"{SEA}/pick", **options).json()["id"] == "dolphin"
 
 
+def test_the_read_key_sends_only_picks_that_are_quick_to_check(owner, reader):
+    largest = json.dumps(PICK.example).ljust(2**20)
+    assert reader.post(f"{SEA}/pick", content=largest).status_code == 200
+    refusal = reader.post(f"{SEA}/pick", content=largest + " ")
+    assert refusal.status_code == 413
+    assert "1,048,576 bytes" in refusal.json()["detail"]
+    assert owner.post(f"{SEA}/pick", content=largest + " ").status_code == 200
+
+
 def test_notify_in_the_url_or_false(reader):
     assert reader.post(f"{SEA}/pick?n%6Ftify=true", json=PICK.example).status_code == 403
     assert reader.post(f"{SEA}/pick", json=PICK.example | {"notify": False}).status_code == 200

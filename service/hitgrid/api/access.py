@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from hitgrid.errors import TooLargeError
 from hitgrid.schema.wire import Payload, decode
 
 Headers = Mapping[bytes, bytes]
@@ -19,6 +20,7 @@ Headers = Mapping[bytes, bytes]
 _PUBLIC = re.compile(r"/(healthz|readyz|openapi\.json|docs(/.*)?)")
 _HOST = re.compile(rb"(?:\[(.+)\]|([^:]+?)\.?)(?::[0-9]*)?")
 _CHALLENGE = 'Bearer realm="hitgrid"'
+_LARGEST_CHECKED_PICK = 1 << 20  # parsing holds the interpreter's lock, and so stops all others
 
 
 class Right(IntEnum):
@@ -94,6 +96,11 @@ def right_for(path: str) -> Right:
 
 def refuse_notify(payload: Payload) -> None:
     """Refuse a pick that would make an event. It is read just as the world would read it."""
+    if len(payload.body) > _LARGEST_CHECKED_PICK:
+        raise TooLargeError(
+            f"the body is past the limit of {_LARGEST_CHECKED_PICK:,} bytes for a pick with the "
+            "read key; use mask in place of a long exclude, or send HITGRID_API_KEY"
+        )
     in_query = payload.query and "notify" in parse_qs(payload.query.decode("latin-1"))
     if in_query or decode(payload.body, payload.body_format).get("notify"):
         raise _needs_full_key("a pick with notify")
