@@ -10,11 +10,13 @@ ENV PATH=/opt/hitgrid/bin:$PATH \
     NUMBA_CPU_FEATURES=""
 
 FROM base AS build
+# `cluster` adds Ray and psycopg.
+ARG EXTRAS=""
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY service service
 RUN python -m venv /opt/hitgrid \
-    && /opt/hitgrid/bin/pip install --no-cache-dir -c constraints.txt .
+    && /opt/hitgrid/bin/pip install --no-cache-dir -c constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 # Numba saves its files for their owner alone, and the server runs as someone else.
 RUN /opt/hitgrid/bin/python -c "from hitgrid.world import warm_up; warm_up()" \
     && chmod -R a+rX /opt/kernels

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run serve test test-bounds bench bench-all lint format
+.PHONY: run serve test test-bounds test-cluster bench bench-all bench-cluster lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid demo $(ARGS)
@@ -18,6 +18,10 @@ test: $(VENV)/.has-test
 test-bounds: $(VENV)/.has-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest tests/geometry tests/world -k "not fcl" $(ARGS)
 
+# Needs PostgreSQL's server programs.
+test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
+	$(BIN)/python -m pytest --cluster tests/http tests/storage tests/cluster $(ARGS)
+
 bench: $(VENV)/.has-bench
 	$(BIN)/python loadtest/bench.py $(ARGS)
 
@@ -26,7 +30,10 @@ bench-all: bench
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py
 
-lint: $(VENV)/.has-lint
+bench-cluster: $(VENV)/.has-cluster
+	$(BIN)/python loadtest/cluster.py
+
+lint: $(VENV)/.has-lint $(VENV)/.has-cluster
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -8,11 +8,13 @@ import sys
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from time import monotonic, sleep
 
 import httpx
 import pytest
+from cluster import rig
 
 SERVICE = Path(__file__).parents[1] / "service"
 INHERITED = {
@@ -25,6 +27,29 @@ START_SECONDS = 600  # a first start compiles, perhaps on a busy machine
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=20, help="how often to kill a writing server")
+    parser.addoption(
+        "--cluster",
+        action="store_true",
+        help="run the tests that need PostgreSQL, and those of the shared server through gateways",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    """The tests that need PostgreSQL are a run of their own, in which nothing is skipped."""
+    lacking = rig.lacking()
+    if not config.getoption("cluster"):
+        reason = f"needs {lacking}" if lacking else "takes minutes"
+        for item in filter(_needs_postgres, items):
+            item.add_marker(pytest.mark.skip(f"{reason}; `make test-cluster` runs it"))
+        return
+    if lacking:
+        raise pytest.UsageError(f"--cluster needs {lacking}")
+    items[:] = [item for item in items if _needs_postgres(item) or "server" in item.fixturenames]
+    items.sort(key=lambda item: "cluster" in item.fixturenames)  # the kills come last
+
+
+def _needs_postgres(item):
+    return "postgres" in item.fixturenames or item.get_closest_marker("postgres")
 
 
 @dataclass
@@ -85,8 +110,33 @@ def serve(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(serve):
-    """A ready server that all tests share."""
+def postgres():
+    """A PostgreSQL server."""
+    with rig.running_postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def cluster(postgres, serve):
+    """Two nodes with a host each, and two ready `gateways`."""
+    with rig.Cluster(postgres.new_database(), INHERITED | {"PYTHONPATH": str(SERVICE)}) as cluster:
+        cluster.add_node()
+        cluster.gateways = [cluster.enter_context(serve(**cluster.variables)) for _ in range(2)]
+        cluster.add_node()
+        for gateway in cluster.gateways:
+            gateway.wait_for("Ready")
+        cluster.wait_for_hosts(2)
+        yield cluster
+    for gateway in cluster.gateways:
+        assert not re.search("Traceback|sesame|\x1b", gateway.log.read_text())
+
+
+@pytest.fixture(scope="session")
+def server(serve, request):
+    """A ready server that all tests share. With `--cluster`, a gateway."""
+    if request.config.getoption("cluster"):
+        yield request.getfixturevalue("cluster").gateways[0]
+        return
     with serve() as shared:
         shared.wait_for("Ready")
         yield shared
@@ -94,9 +144,17 @@ def server(serve):
 
 
 @pytest.fixture(scope="session")
-def http(server):
-    """A client of the shared server."""
+def http(server, request):
+    """A client of the shared server. With `--cluster`, its requests take the gateways in turn."""
     with server.client() as client:
+        if request.config.getoption("cluster"):
+            gateways = request.getfixturevalue("cluster").gateways
+            ports = cycle([httpx.URL(gateway.url).port for gateway in gateways])
+
+            def balance(sent):
+                sent.url = sent.url.copy_with(port=next(ports))
+
+            client.event_hooks["request"].append(balance)
         yield client
 
 

@@ -58,6 +58,14 @@ def test_a_lease_that_has_ended_changes_nothing(open_store, ended_by):
     assert claimed is None if ended_by == "delete" else claimed[1] == expected
 
 
+def test_reading_a_world_leaves_it_to_its_owner(open_store):
+    store = open_store()
+    lease = store.create("w", [snapshot(0)])
+    assert (store.records("w"), store.records("other")) == ([snapshot(0)], [])
+    store.append(lease, write(1))
+    assert store.records("w") == [snapshot(0), write(1)]
+
+
 def test_a_world_is_created_once(open_store):
     store = open_store()
     lease = store.create("w", [snapshot(0)])

@@ -7,8 +7,10 @@ import typer
 
 from hitgrid.cli.backup import backup
 from hitgrid.cli.collide import collide
+from hitgrid.cli.copy import copy
 from hitgrid.cli.demo import demo
 from hitgrid.cli.load import load
+from hitgrid.cli.node import node
 from hitgrid.cli.serve import serve
 from hitgrid.cli.terminal import escaped
 from hitgrid.cli.view import view
@@ -22,6 +24,8 @@ app.command()(collide)
 app.command()(load)
 app.command()(view)
 app.command()(backup)
+app.command()(copy)
+app.command()(node)
 
 
 def _show_version(asked: bool) -> None:

@@ -15,10 +15,12 @@ from hitgrid import jit
 from hitgrid.api.app import create_app
 from hitgrid.api.bodies import Bodies
 from hitgrid.api.connections import Connection
+from hitgrid.cli.extras import cluster_extra
 from hitgrid.cli.listening import access_at, listen, resolve, url_of
 from hitgrid.cli.logs import start_logging
 from hitgrid.cli.settings import Settings
 from hitgrid.hosting.capacity import Capacity
+from hitgrid.hosting.host import Host
 from hitgrid.hosting.local import LocalHost
 from hitgrid.limits import Limits
 from hitgrid.storage.sqlite import SqliteStore
@@ -67,9 +69,7 @@ def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
     address = resolve(settings.host)
     access = access_at(address, settings)
     start_logging(as_json=settings.log_format == "json", requests=settings.access_log)
-    if settings.threads:
-        jit.set_threads(settings.threads)
-    host = LocalHost(limits, capacity, SqliteStore(settings.data_dir, fsync=settings.fsync))
+    host = _host(settings, limits, capacity)
     largest = settings.max_body_bytes
     config = uvicorn.Config(
         create_app(host, access, Bodies(largest, settings.max_buffered_bytes or 4 * largest)),
@@ -88,7 +88,20 @@ def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
         runner.run(_serve(_Server(config, settings.stall_seconds), host, listener))
 
 
-async def _serve(server: uvicorn.Server, host: LocalHost, listener: socket.socket) -> None:
+def _host(settings: Settings, limits: Limits, capacity: Capacity) -> Host:
+    if settings.ray and settings.store:
+        with cluster_extra():
+            from hitgrid.cluster.actor import HostSettings  # noqa: PLC0415
+            from hitgrid.cluster.gateway import Gateway  # noqa: PLC0415
+
+        store = settings.store.get_secret_value().strip()
+        return Gateway(settings.ray, HostSettings(store, limits, capacity, settings.threads))
+    if settings.threads:
+        jit.set_threads(settings.threads)
+    return LocalHost(limits, capacity, SqliteStore(settings.data_dir, fsync=settings.fsync))
+
+
+async def _serve(server: uvicorn.Server, host: Host, listener: socket.socket) -> None:
     url = url_of(listener)
     _log.info("Listening on %s", url)
     starting = asyncio.create_task(_start(server, host, url))
@@ -99,8 +112,8 @@ async def _serve(server: uvicorn.Server, host: LocalHost, listener: socket.socke
     os._exit(0)
 
 
-async def _start(server: uvicorn.Server, host: LocalHost, url: str) -> None:
-    if not jit.is_warm():
+async def _start(server: uvicorn.Server, host: Host, url: str) -> None:
+    if isinstance(host, LocalHost) and not jit.is_warm():
         _log.info("First start: compiling the kernels, which later starts load from a cache ...")
     try:
         await host.start()

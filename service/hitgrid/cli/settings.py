@@ -13,6 +13,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    NonNegativeInt,
     PositiveInt,
     SecretStr,
     ValidationError,
@@ -53,6 +54,14 @@ def _key(secret: SecretStr) -> SecretStr:
     return SecretStr(key)
 
 
+def _address(text: str) -> str:
+    found = re.fullmatch(r"[A-Za-z0-9._-]+:([0-9]{1,5})", text)
+    if not (found and 0 < int(found[1]) < 65536):
+        raise ValueError("an address is a host and a port, like 10.0.0.1:6379")
+    return text
+
+
+Address = Annotated[str, AfterValidator(_address)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Origins = Annotated[
     list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_split)
@@ -81,6 +90,10 @@ class Settings(_Environment):
     """Where worlds are stored."""
     fsync: bool = False
     """Make writes survive a loss of power too."""
+    ray: Address | None = None
+    """Be a gateway to the cluster whose head node is at this host:port."""
+    store: SecretStr | None = None
+    """The cluster's postgresql:// URL. Prefer the variable: other users can see a flag."""
     api_key: Key | None = None
     """The key to everything. Prefer the variable: other users can see a flag."""
     read_key: Key | None = None
@@ -110,6 +123,21 @@ class Settings(_Environment):
             raise InvalidInputError.at("no_auth", "contradicts HITGRID_API_KEY; drop one of them")
         if self.max_buffered_bytes and self.max_buffered_bytes < self.max_body_bytes:
             raise InvalidInputError.at("max_buffered_bytes", "must be at least max_body_bytes")
+        if self.ray and not self.store:
+            raise InvalidInputError.at("ray", "needs --store, since nodes cannot share a folder")
+        if self.store and not self.ray:
+            raise InvalidInputError.at("store", "needs --ray; one process uses --data-dir")
+
+
+class NodeSettings(_Environment):
+    """How to be part of a cluster."""
+
+    ray: Address = "127.0.0.1:6379"
+    """The head node's host:port, on a private network."""
+    head: bool = False
+    """Be the head node, and listen there."""
+    hosts: NonNegativeInt | None = None
+    """How many processes hold worlds here; by default, one a core."""
 
 
 Loaded = TypeVar("Loaded", bound=BaseSettings)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from hitgrid.errors import NotFoundError, UnavailableError
 from hitgrid.schema.wire import Format, Payload
 
 
@@ -29,12 +30,16 @@ class Events(NamedTuple):
 class Host(Protocol):
     """Keeps worlds by name. Only plain data passes, so they may live in other processes.
 
-    A method that fails raises a `HitgridError`, and leaves every world as it was.
+    A method that fails raises a `HitgridError`, and leaves every world as it was. The one
+    exception is an `InDoubtError`, from worlds or a store in another process.
     """
 
     @property
     def is_ready(self) -> bool:
         """Whether calls are answered at once. Until then they wait."""
+
+    async def start(self) -> None:
+        """Become ready, or raise."""
 
     async def call(self, world: str, operation: str, payload: Payload) -> bytes:
         """Perform the named operation. Calls on one world take effect in the order made."""
@@ -55,3 +60,13 @@ class Host(Protocol):
 
     async def close(self) -> None:
         """Finish the work that was accepted."""
+
+
+def unknown_world(name: str) -> NotFoundError:
+    """The error for a call on a world that does not exist."""
+    return NotFoundError(f"there is no world named {name!r}; an update or a PUT creates one")
+
+
+def stopping() -> UnavailableError:
+    """The error for a call that a closed host will not take."""
+    return UnavailableError("hitgrid is stopping")

@@ -3,25 +3,24 @@
 import asyncio
 import gc
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from hitgrid.errors import NotFoundError, UnavailableError
+from hitgrid.hosting.background import in_background
 from hitgrid.hosting.capacity import Capacity, Ledger
 from hitgrid.hosting.codec import Codec
-from hitgrid.hosting.host import Events, HostStats
+from hitgrid.hosting.host import Events, HostStats, stopping, unknown_world
 from hitgrid.hosting.resident import Resident
 from hitgrid.hosting.turns import Turns
 from hitgrid.limits import Limits
 from hitgrid.schema.operations import OPERATIONS, PICK, Effect, Operation
-from hitgrid.schema.replies import WorldList
+from hitgrid.schema.replies import WorldInfo, WorldList
 from hitgrid.schema.requests import Pick
 from hitgrid.schema.wire import Format, Payload, encode, read_request
 from hitgrid.storage.journal import Journal
-from hitgrid.storage.store import FencedError, Store
+from hitgrid.storage.store import FencedError, InDoubtError, Store
 from hitgrid.world import Engine, warm_up
 
 Result = TypeVar("Result")
@@ -33,8 +32,15 @@ _SMALL_BODY = 4096
 class LocalHost:
     """A `Host` that works on threads. A world, and its entry here, belong to whose turn it is."""
 
-    def __init__(self, limits: Limits, capacity: Capacity, store: Store) -> None:
-        self._limits, self._store = limits, store
+    def __init__(
+        self,
+        limits: Limits,
+        capacity: Capacity,
+        store: Store,
+        on_absence: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`on_absence` ends each turn that leaves no such world here, on that turn's thread."""
+        self._limits, self._store, self._on_absence = limits, store, on_absence
         self._worlds: dict[str, Resident] = {}
         self._turns, self._ledger, self._codec = Turns(capacity), Ledger(capacity), Codec(limits)
         self._workers = ThreadPoolExecutor(_WORKERS, "hitgrid-worker")
@@ -56,7 +62,7 @@ class LocalHost:
                 self._find(name)
 
         try:
-            await _in_background(prepare)
+            await in_background(prepare)
             self._is_ready = True
         finally:
             self._start_is_over.set()  # after a failure, early calls are refused
@@ -83,14 +89,17 @@ class LocalHost:
         """Readers take no turn, unless the world has to be loaded."""
         resident = self._worlds.get(world) or await self._in_turn(world, 0, self._find)
         if resident is None:
-            raise _unknown(world)
+            raise unknown_world(world)
         return await resident.feed.read(after, types, patience)
 
     async def list_worlds(self, reply_format: Format) -> bytes:
         """Every world's counters and settings as of its last finished write, by name."""
         await self._until_ready()
-        worlds = [world.info for _, world in sorted(self._worlds.copy().items())]
-        return await asyncio.to_thread(encode, WorldList(worlds), reply_format)
+        return await asyncio.to_thread(encode, WorldList(self.infos()), reply_format)
+
+    def infos(self) -> list[WorldInfo]:
+        """Those of the worlds in memory, by name."""
+        return [world.info for _, world in sorted(self._worlds.copy().items())]
 
     async def delete(self, world: str) -> None:
         """Remove a world when its turn comes."""
@@ -133,22 +142,28 @@ class LocalHost:
     async def _until_ready(self) -> None:
         await self._start_is_over.wait()
         if not self._is_ready:
-            raise _stopping()
+            raise stopping()
 
     async def _in_turn(
         self, name: str, nbytes: int, work: Callable[..., Result], *arguments: Any
     ) -> Result:
         if self._is_closing:
-            raise _stopping()
+            raise stopping()
         self._turns.check_room(name, nbytes)
         async with self._turns.take(name, nbytes):
             if not self._is_ready:
                 await self._until_ready()
-            try:
-                return await self._on_worker(work, name, *arguments)
-            except FencedError:
-                self._forget(name)
-                raise
+            return await self._on_worker(self._turn, work, name, *arguments)
+
+    def _turn(self, work: Callable[..., Result], name: str, *arguments: Any) -> Result:
+        try:
+            return work(name, *arguments)
+        except (FencedError, InDoubtError):
+            self._forget(name)
+            raise
+        finally:
+            if name not in self._worlds:
+                self._on_absence(name)
 
     async def _on_worker(self, work: Callable[..., Result], *arguments: Any) -> Result:
         """A thread cannot be stopped, so a cancelled caller keeps its turn until the work ends."""
@@ -191,7 +206,7 @@ class LocalHost:
         world = self._find(name)
         if world is None:
             if operation.effect is not Effect.CREATE:
-                raise _unknown(name)
+                raise unknown_world(name)
             world = Resident(Journal(self._store, Engine(name, self._limits)), self._ledger)
         reply = world.perform(operation, self._codec.read(operation, payload))
         self._worlds[name] = world  # only now, so that a failed call creates nothing
@@ -199,7 +214,7 @@ class LocalHost:
 
     def _delete(self, name: str) -> None:
         if (world := self._find(name)) is None:
-            raise _unknown(name)
+            raise unknown_world(name)
         world.journal.delete()
         self._forget(name)
 
@@ -209,32 +224,9 @@ class LocalHost:
         self._ledger.remove(name)
 
 
-def _unknown(name: str) -> NotFoundError:
-    return NotFoundError(f"there is no world named {name!r}; an update or a PUT creates one")
-
-
-def _stopping() -> UnavailableError:
-    return UnavailableError("hitgrid is stopping")
-
-
 def _favour_latency() -> None:
     """Shorten the two waits that a thread busy in Python imposes on the event loop."""
     sys.setswitchinterval(0.001)
     # A full collection stops every thread, for longer the more rows a request has in memory.
     gc.freeze()
     gc.set_threshold(5000, 10, 200)
-
-
-async def _in_background(work: Callable[[], object]) -> None:
-    """Run on a daemon thread: a pool's thread would make Ctrl+C wait for the compiler."""
-    done: Future[object] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except Exception as error:  # noqa: BLE001 - raised again by the await below
-            done.set_exception(error)
-
-    threading.Thread(target=run, name="hitgrid-start", daemon=True).start()
-    await asyncio.wrap_future(done)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from hitgrid.errors import StorageError
+from hitgrid.errors import StorageError, UnavailableError
 from hitgrid.limits import Limits
 from hitgrid.schema.operations import CONFIGURE, TICK
 from hitgrid.storage.store import SNAPSHOT, FencedError, Lease, Record, Store
@@ -96,7 +96,7 @@ class Journal:
             try:
                 with suppress(FencedError):  # deleted meanwhile
                     self._store.compact(lease, snapshot)
-            except StorageError as error:
+            except (StorageError, UnavailableError) as error:
                 _log.warning("world %r keeps its longer journal: %s", lease.world, error.detail)
             finally:
                 self._is_compacting = False

@@ -5,13 +5,12 @@ This is a stored format. Whatever an older release could not read needs a higher
 
 import os
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hitgrid.errors import StorageError
-from hitgrid.storage.store import SNAPSHOT, Record
+from hitgrid.storage.store import Record, flaw
 
 FILE_NAME = "worlds.sqlite3"
 FORMAT = 1
@@ -30,11 +29,6 @@ CREATE TABLE chunks (
     bulk INTEGER NOT NULL, part INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (bulk, part)
 );
 """
-
-
-def checksum(world: str, record: Record) -> int:
-    """Covers a record's place as well as its data."""
-    return zlib.crc32(record.data, zlib.crc32(f"{world} {record.version} {record.kind}".encode()))
 
 
 @contextmanager
@@ -116,10 +110,8 @@ class Reader:
             )
             for version, kind, seconds, expected, bulk, data in rows.fetchall():
                 record = Record(version, kind, data if bulk is None else self._bulk(bulk), seconds)
-                if checksum(world, record) != expected:
-                    raise self._unreadable(f"world {world!r} fails its checksum at {version}")
-                if not (version == records[-1].version + 1 if records else kind == SNAPSHOT):
-                    raise self._unreadable(f"world {world!r} lacks the record before {version}")
+                if cause := flaw(world, record, expected, records):
+                    raise self._unreadable(cause)
                 records.append(record)
         return records
 

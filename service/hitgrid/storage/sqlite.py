@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hitgrid.errors import StorageError
 from hitgrid.storage import layout
-from hitgrid.storage.store import FencedError, Lease, Record
+from hitgrid.storage.store import FencedError, Lease, Record, checksum
 from hitgrid.storage.writer import Change, Writer
 
 CHUNK_BYTES = 2 << 20
@@ -48,6 +48,11 @@ class SqliteStore:
         """The stored worlds, in order."""
         with self._reading:
             return self._reader.names()
+
+    def records(self, world: str) -> list[Record]:
+        """A world's records."""
+        with self._reading:
+            return self._reader.records(world)
 
     def claim(self, world: str) -> tuple[Lease, list[Record]] | None:
         """Take a world over, if there is one."""
@@ -116,7 +121,7 @@ class SqliteStore:
                     body: tuple[int | None, bytes] = None, record.data
                     if len(record.data) > CHUNK_BYTES:
                         body = staged.enter_context(self._staged(record.data)), b""
-                    rows.append((*head, layout.checksum(world, record), *body))
+                    rows.append((*head, checksum(world, record), *body))
                 self._writer.commit(change)
         except (StorageError, FencedError):
             self._may_have_strays = True
