@@ -197,6 +197,7 @@ def test_a_killed_actor(cluster, clients):
         [host] = node.hosts()
         os.kill(host, signal.SIGKILL)
     assert insist(clients[1], "GET", f"/{fleeting}").status_code == 404
+    cluster.wait_for_hosts(2)
     assert node.hosts() not in ([], [host])
 
 

@@ -109,17 +109,22 @@ class HostActor:
             jit.set_threads(settings.threads)
         tenancy = await asyncio.to_thread(Tenancy, settings.store, self._name)
         host = LocalHost(settings.limits, settings.capacity, tenancy, tenancy.release)
+        threading.Thread(
+            target=_keep, args=[tenancy, host], name="hitgrid-term", daemon=True
+        ).start()
         await host.start(preload=False)
-        threading.Thread(target=_keep, args=[tenancy], name="hitgrid-term", daemon=True).start()
         while not tenancy.is_current:  # noqa: ASYNC110 - once, and it takes seconds
             await asyncio.sleep(0.05)
         self._serving = tenancy, host
 
 
-def _keep(tenancy: Tenancy) -> None:
+def _keep(tenancy: Tenancy, host: LocalHost) -> None:
     while True:
         try:
-            tenancy.renew()
+            if host.is_ready:
+                tenancy.renew()
+            else:  # other hosts can take its worlds while it loads the kernels
+                tenancy.succeed()
         except HitgridError as error:
             _log.warning("cannot renew the host's term: %s", error.detail)
         except EvictedError:

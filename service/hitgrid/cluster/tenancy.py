@@ -63,11 +63,15 @@ class Tenancy(PostgresStore):
         """Whether it is certain that no other host has any of this one's worlds."""
         return self._ends is not None and monotonic() < self._ends
 
+    def succeed(self) -> None:
+        """Free the worlds of an earlier host of this name, if its term is over."""
+        self._terms.run(_SUCCEED, **self._row)
+
     def renew(self) -> None:
         """Start a new term. The first waits for that of an earlier host of this name to end."""
         asked = monotonic()
         if self._ends is None:
-            self._terms.run(_SUCCEED, **self._row)
+            self.succeed()
             if not self._terms.run(_ENROL, **self._row):
                 return
         elif not self._terms.run(_RENEW, **self._row):
