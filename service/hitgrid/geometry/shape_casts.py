@@ -3,6 +3,8 @@
 What the shape touches at the start stops it only if the motion goes into it. Otherwise it is a
 floor, and so is all that lies behind the same plane: a character can walk over the seams between
 tiles or triangles.
+
+A shape that starts buried in a solid mesh passes the faces that lead out, and no others.
 """
 
 import math
@@ -22,8 +24,15 @@ from hitgrid.geometry.bodies import (
     support,
 )
 from hitgrid.geometry.convex_contacts import Contact, convex_contact
-from hitgrid.geometry.meshes.containment import holds
-from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.containment import holds, lets_in
+from hitgrid.geometry.meshes.descent import (
+    advance,
+    begin,
+    first_face,
+    new_stack,
+    pieces,
+    second_face,
+)
 from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
 from hitgrid.geometry.sweeps import convex_time, moving_slack
 from hitgrid.geometry.vectors import (
@@ -34,7 +43,7 @@ from hitgrid.geometry.vectors import (
     add,
     cross,
     dot,
-    largest,
+    greater,
     length,
     lesser,
     load,
@@ -46,13 +55,13 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, kernel, routine, scratch
 
-BURIED = -1.0
-"""In place of a time: the shape starts deep in a solid mesh, and the caller is to judge."""
+LEVEL = 1e-7
+"""The slope that still counts as along a surface."""
 
-_LEVEL = 1e-7  # the slope that still counts as along a surface
-_SUNK = 0.05  # how much of its size a shape may sink into a floor
+_SUNK_OF_HEIGHT, _SUNK_OF_LENGTH = 0.025, 0.05
 _MOST_FLOORS = 16
-_new_planes = scratch(np.float64, _MOST_FLOORS, 4)
+_OFFSET, _LEEWAY = 3, 4  # what follows the normal in a floor's row
+_new_planes = scratch(np.float64, _MOST_FLOORS, 5)
 
 
 class Stop(NamedTuple):
@@ -62,28 +71,28 @@ class Stop(NamedTuple):
 
 @inline
 def goes_into(travel: Vec, normal: Vec) -> bool:
-    return dot(travel, normal) < -_LEVEL * length(travel)
+    return dot(travel, normal) < -LEVEL * length(travel)
 
 
 @kernel
-def find_stops(bodies: Bodies, probe: int, slots: Array, travel: Vec, stops: Array) -> None:
+def find_stops(
+    bodies: Bodies, probe: int, slots: Array, travel: Vec, stops: Array, buried: Array
+) -> None:
     """Fill a row of `stops` for each slot: time, depth, point and normal.
 
-    The time may be infinite for an object that is met later than another.
+    The time may be infinite for an object that is met later than another. Where the shape starts
+    `buried`, the caller is to judge whether it goes deeper; the stop is what it meets otherwise.
     """
     origin, planes, count, until = load(bodies.position, probe), _new_planes(), 0, 1.0
-    shape, sunk = body_at(bodies, probe, origin), _SUNK * largest(load(bodies.extent, probe))
+    shape = body_at(bodies, probe, origin)
     for slot in slots:
         slack = _slack(bodies, probe, slot)
-        count = _add_floors(
-            body_at(bodies, slot, origin), shape, travel, sunk, slack, planes, count
-        )
+        count = _add_floors(body_at(bodies, slot, origin), shape, travel, slack, planes, count)
     for row, slot in enumerate(slots):
         body, slack = body_at(bodies, slot, origin), _slack(bodies, probe, slot)
-        stop = Stop(BURIED, Contact(ZERO, ZERO, 0.0))
-        if not _is_buried(body, shape, slack):
-            stop = _first_stop(body, shape, travel, until, sunk, slack, planes[:count])
-            until = lesser(until, stop.time)
+        buried[row] = _is_buried(body, shape, slack)
+        stop = _first_stop(body, shape, travel, until, buried[row], slack, planes[:count])
+        until = lesser(until, stop.time)
         stops[row, 0, 0], stops[row, 0, 1] = stop.time, stop.contact.depth
         store(stops[row], 1, add(origin, stop.contact.point))
         store(stops[row], 2, add(stop.contact.normal, ZERO))
@@ -117,51 +126,64 @@ def _is_buried(body: Body, shape: Body, slack: float) -> bool:
 
 @routine
 def _add_floors(
-    body: Body, shape: Body, travel: Vec, sunk: float, slack: float, planes: Array, count: int
+    body: Body, shape: Body, travel: Vec, slack: float, planes: Array, count: int
 ) -> int:
     descent = begin(body, shape, ZERO, new_stack())
     while count < _MOST_FLOORS and advance(descent, slack, 1.0):
         piece, own = pieces(descent)
-        if _is_behind(piece, planes[:count], ZERO, sunk, slack):
+        if _is_behind(piece, planes[:count], ZERO, slack):
             continue
         _, normal, depth = convex_contact(piece, own, slack, slack)
         if depth > slack and piece.form == own.form == TRIANGLE:
             # A mesh cuts a floor only with its sides, which small triangles leave sideways.
             up = unit(cross(piece.basis[1], piece.basis[2]))
             up = up if dot(sub(_middle(shape), piece.centre), up) >= 0 else neg(up)
-            normal = up if _carries(piece, shape, up, travel, sunk) else normal
-        if depth >= -slack and _carries(piece, shape, normal, travel, sunk):
+            normal = up if _carries(piece, shape, up, travel, slack) else normal
+        if depth >= -slack and _carries(piece, shape, normal, travel, slack):
             store(planes, count, normal)
-            planes[count, 3] = height(piece, normal)
+            planes[count, _OFFSET] = height(piece, normal)
+            planes[count, _LEEWAY] = _leeway(shape, normal, travel, slack)
             count += 1
     return count
 
 
 @routine
-def _carries(piece: Body, shape: Body, up: Vec, travel: Vec, sunk: float) -> bool:
-    """Whether a piece is under all of the shape, and the motion does not go into it."""
-    return not goes_into(travel, up) and height(piece, up) + height(shape, neg(up)) <= sunk
+def _leeway(shape: Body, up: Vec, travel: Vec, slack: float) -> float:
+    """How far a shape may sink into a floor: little for one that is low, or thin as a pole."""
+    ahead = unit(travel)
+    tall = height(shape, up) + height(shape, neg(up))
+    long = height(shape, ahead) + height(shape, neg(ahead))
+    blur = slack + 1e-6 * greater(tall, long)  # all that a flat shape gets
+    return greater(lesser(_SUNK_OF_HEIGHT * tall, _SUNK_OF_LENGTH * long), blur)
 
 
 @routine
-def _is_behind(piece: Body, floors: Array, way: Vec, sunk: float, slack: float) -> bool:
+def _carries(piece: Body, shape: Body, up: Vec, travel: Vec, slack: float) -> bool:
+    """Whether a piece is under all of the shape, and the motion does not go into it."""
+    if goes_into(travel, up):
+        return False
+    return height(piece, up) + height(shape, neg(up)) <= _leeway(shape, up, travel, slack)
+
+
+@routine
+def _is_behind(piece: Body, floors: Array, way: Vec, slack: float) -> bool:
     """Whether a piece that the shape meets after going `way` is part of a floor.
 
     A floor's slope is only known so well, which tells more the farther off a piece is. But however
-    far that is, nothing rises out of a floor, nor the shape into one, by more than `sunk`.
+    far that is, nothing rises out of a floor, nor the shape into one, by more than its leeway.
     """
     for row in range(len(floors)):
-        normal = load(floors, row)
+        normal, leeway = load(floors, row), floors[row, _LEEWAY]
         top = support(piece, normal)
-        rise = dot(top, normal) + piece.radius - floors[row, 3]
-        if rise <= slack + lesser(_LEVEL * length(top), sunk) and dot(way, normal) >= -sunk:
+        rise = dot(top, normal) + piece.radius - floors[row, _OFFSET]
+        if rise <= slack + lesser(LEVEL * length(top), leeway) and dot(way, normal) >= -leeway:
             return True
     return False
 
 
 @routine
 def _first_stop(
-    body: Body, shape: Body, travel: Vec, until: float, sunk: float, slack: float, floors: Array
+    body: Body, shape: Body, travel: Vec, until: float, buried: bool, slack: float, floors: Array
 ) -> Stop:
     descent, best = (
         begin(body, shape, travel, new_stack()),
@@ -170,7 +192,12 @@ def _first_stop(
     while advance(descent, slack, until):
         piece, own = pieces(descent)
         time = convex_time(piece, own, travel, until, 0.0, slack)
-        if time > until or _is_behind(piece, floors, times(travel, time), sunk, slack):
+        if time > until or _is_behind(piece, floors, times(travel, time), slack):
+            continue
+        if buried and not (
+            lets_in(body, first_face(descent), piece, travel, slack)
+            and lets_in(shape, second_face(descent), own, neg(travel), slack)
+        ):
             continue
         point, normal, depth = convex_contact(
             piece, moved(own, times(travel, time)), math.inf, slack

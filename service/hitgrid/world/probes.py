@@ -12,7 +12,7 @@ from hitgrid.domains.padding import bounding_boxes
 from hitgrid.domains.paths import pairs_along
 from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.pairs import verdicts_on
-from hitgrid.geometry.shape_casts import BURIED, find_stops
+from hitgrid.geometry.shape_casts import LEVEL, find_stops
 from hitgrid.geometry.vectors import Array
 from hitgrid.schema.replies import Overlaps, Swept
 from hitgrid.schema.requests import Filtered, Overlap, Probe, Sweep
@@ -78,14 +78,15 @@ def sweep(state: State, query: Sweep) -> Swept:
     path = bounding_boxes(bodies, _SLOTS, 0.0), np.array([travel]), _SLOTS.astype(np.int32)
     found = [pairs[:, 1] for grid in state.index.grids for pairs in pairs_along(*path, grid.cells)]
     slots = _by_id(state, seen(state.sieve(query), np.concatenate([_SLOTS[:0], *found])))
-    stops = np.empty((len(slots), 3, 3))
-    find_stops(bodies, PROBE, slots, travel, stops)
+    stops, buried = np.empty((len(slots), 3, 3)), np.empty(len(slots), bool)
+    find_stops(bodies, PROBE, slots, travel, stops, buried)
     times, depths, points, normals = stops[:, 0, 0], stops[:, 0, 1], stops[:, 1], stops[:, 2]
-    if len(buried := np.flatnonzero(times == BURIED)):
+    if buried.any():
         contacts = contacts_of(state, with_probe(slots[buried]), 0.0)
-        points[buried], normals[buried] = contacts.points, 0.0 - contacts.normals
-        depths[buried] = contacts.depths
-        times[buried] = np.where(contacts.normals @ travel > 0, 0, math.inf)
+        deeper = contacts.normals @ travel > LEVEL * math.hypot(*travel)
+        rows = np.flatnonzero(buried)[deeper]
+        times[rows], depths[rows] = 0, contacts.depths[deeper]
+        points[rows], normals[rows] = contacts.points[deeper], 0.0 - contacts.normals[deeper]
     if not len(slots) or times[row := times.argmin()] > 1:
         return Swept(None, None, None, None, None)
     point, normal = tuple(points[row].tolist()), tuple(normals[row].tolist())

@@ -13,13 +13,17 @@ from hitgrid.geometry.vectors import (
     Array,
     Vec,
     add,
+    along,
     apply,
     as_vec,
+    cross,
+    dot,
     inverse,
     largest,
     load,
     smallest,
     sub,
+    unit,
 )
 from hitgrid.jit import inline, routine, scratch, viewer, wide
 
@@ -100,16 +104,46 @@ def _toggle(shells: Array, count: int, shell: int) -> int:
     return count - 1
 
 
+@inline
+def _is_solid(body: Body) -> bool:
+    return body.form == MESH and body.solid and bool(model_at(body.model)["closed"])
+
+
+@inline
+def _local(body: Body, point: Vec) -> Vec:
+    return apply(inverse(body.basis), sub(point, body.centre))
+
+
 @routine
 def holds(body: Body, point: Vec) -> bool:
     """Whether a body is a solid mesh with a point inside it."""
-    if body.form != MESH or not body.solid or not model_at(body.model)["closed"]:
+    if not _is_solid(body):
         return False
     found, shells = new_shells(), shells_in(model_at(body.model)["shells"])
-    local, total = apply(inverse(body.basis), sub(point, body.centre)), 0
+    local, total = _local(body, point), 0
     for at in range(shells_around(body.model, local, found)):
         total += shells[found[at]]["sign"]
     return total > 0
+
+
+@routine
+def lets_in(body: Body, face: int, piece: Body, way: Vec, slack: float) -> bool:
+    """Whether going along `way` through a piece leads into a body, rather than out of it.
+
+    Only a solid mesh has pieces that lead out. Its winding may be any, so its shells are asked.
+    """
+    if not _is_solid(body):
+        return True
+    model, found = model_at(body.model), new_shells()
+    shell = faces_in(model["faces"])[face]["shell"]
+    normal = unit(cross(piece.basis[1], piece.basis[2]))
+    if shell == NO_SHELL or dot(normal, way) == 0:
+        return False
+    middle = along(piece.centre, add(piece.basis[1], piece.basis[2]), 1 / 3)
+    beyond = along(middle, normal, 4 * slack if dot(normal, way) > 0 else -4 * slack)
+    count = shells_around(body.model, _local(body, beyond), found)
+    is_cavity = shells_in(model["shells"])[shell]["sign"] < 0
+    return bool((place_in(found, count, shell) >= 0) != is_cavity)
 
 
 @routine

@@ -228,3 +228,8 @@ def pieces(descent: Descent) -> tuple[Body, Body]:
 def first_face(descent: Descent) -> int:
     """Where the first of the `pieces` is among its mesh's faces."""
     return ~wide(descent.stack[descent.stack[_TOP, 0], 0])
+
+
+@inline
+def second_face(descent: Descent) -> int:
+    return ~wide(descent.stack[descent.stack[_TOP, 0], 1])
