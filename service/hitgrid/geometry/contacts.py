@@ -5,7 +5,7 @@ import numpy as np
 from hitgrid.geometry.bodies import MESH, Bodies, Body, body_at, moved, slack_between
 from hitgrid.geometry.convex_contacts import Contact, convex_contact, turned
 from hitgrid.geometry.meshes.contacts import mesh_contact
-from hitgrid.geometry.vectors import ZERO, Array, add, load, store, sub
+from hitgrid.geometry.vectors import ZERO, Array, Vec, add, load, neg, store, sub
 from hitgrid.jit import in_chunks, inline, kernel
 
 
@@ -14,7 +14,7 @@ def find_contacts(
 ) -> tuple[Array, Array, Array]:
     """The points, normals and depths of pairs that collide.
 
-    `shifts`, of the shape (pairs, 2, 3), displaces the two objects first.
+    `shifts`, of the shape (pairs, 2, 3), first takes the two objects back along their ways.
     """
     count = len(pairs)
     points, normals, depths = np.empty((count, 3)), np.empty((count, 3)), np.empty(count)
@@ -40,17 +40,20 @@ def _find(
     for row in range(start, stop):
         a, b = pairs[row, 0], pairs[row, 1]
         origin, shift = load(bodies.position, a), load(shifts[row], 0)
-        second = moved(body_at(bodies, b, origin), sub(load(shifts[row], 1), shift))
-        contact = _contact(body_at(bodies, a, origin), second, margin, slack_between(bodies, a, b))
+        back = sub(load(shifts[row], 1), shift)
+        first, second = body_at(bodies, a, origin), moved(body_at(bodies, b, origin), back)
+        contact = _contact(first, second, back, margin, slack_between(bodies, a, b))
         store(points, row, add(origin, add(contact.point, shift)))
         store(normals, row, add(contact.normal, ZERO))  # adding zero clears any -0.0
         depths[row] = contact.depth + 0.0
 
 
 @inline
-def _contact(a: Body, b: Body, margin: float, slack: float) -> Contact:
+def _contact(a: Body, b: Body, back: Vec, margin: float, slack: float) -> Contact:
     if MESH not in (a.form, b.form):
         return convex_contact(a, b, np.inf, slack)
     swap = a.form != MESH
-    contact = mesh_contact(b if swap else a, a if swap else b, margin, slack)
+    contact = mesh_contact(
+        b if swap else a, a if swap else b, neg(back) if swap else back, margin, slack
+    )
     return turned(contact) if swap else contact

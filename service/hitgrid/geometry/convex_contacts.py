@@ -24,7 +24,7 @@ def turned(contact: Contact) -> Contact:
 
 
 @inline
-def _girth(body: Body) -> float:
+def girth(body: Body) -> float:
     return dot(lengths(body.basis), ONES if body.form == TRIANGLE else local_bounds(body)[1])
 
 
@@ -32,7 +32,7 @@ def _girth(body: Body) -> float:
 def convex_contact(a: Body, b: Body, far: float, slack: float) -> Contact:
     """Exact, unless the gap is wider than `far`. Then it is only sure to be that."""
     # The point is blended from corners of the first body, so it is truest on the smaller one.
-    swap = _girth(a) > _girth(b)
+    swap = girth(a) > girth(b)
     contact = _contact(b if swap else a, a if swap else b, far, slack)
     return turned(contact) if swap else contact
 

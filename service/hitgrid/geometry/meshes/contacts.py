@@ -1,15 +1,15 @@
-"""The contact between a mesh and another body: exact across a gap, and otherwise an estimate."""
+"""The contact between a mesh and another body: an estimate, where the two overlap."""
 
 import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import HULL, MESH, Body, ball, brick, height, support
-from hitgrid.geometry.convex_contacts import Contact, convex_contact, turned
+from hitgrid.geometry.bodies import HULL, MESH, Body, ball, brick, height, moved, support
+from hitgrid.geometry.convex_contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.gjk import measure, within
 from hitgrid.geometry.meshes.containment import holds, point_held
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
-from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
+from hitgrid.geometry.meshes.pairs import closest_approach, mesh_within, plainly_apart
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ZERO,
@@ -43,13 +43,20 @@ _new_ranges = scratch(np.float64, _MOST_AXES, 2)
 
 
 @routine
-def mesh_contact(a: Body, b: Body, margin: float, slack: float) -> Contact:
-    """For two bodies that are within `margin`, of which `a` is a mesh."""
+def mesh_contact(a: Body, b: Body, back: Vec, margin: float, slack: float) -> Contact:
+    """For two bodies that are within `margin`, of which `a` is a mesh.
+
+    `back` points to where `b` came from, or is zero.
+    """
     if b.form != MESH:
         middle = times(add(support(b, IDENTITY[0]), support(b, neg(IDENTITY[0]))), 0.5)
         return _expelled(a, b, middle, slack) if holds(a, middle) else _deepest(a, b, margin, slack)
     contact = closest_approach(a, b, margin + slack, slack)
     if contact.depth >= -slack:
+        if back != ZERO:
+            touch = _nudged(a, b, unit(back), slack)
+            if touch.depth < math.inf:
+                return touch
         return _crossing(a, b, contact, slack)
     for turn in range(2):
         is_held, point = point_held(a, b)
@@ -125,7 +132,7 @@ def _across_seam(mesh: Body, other: Body, face: Body, contact: Contact) -> Conta
 def _height_near(mesh: Body, region: Body, axis: Vec) -> float:
     axes, ranges = _new_axes(), _new_ranges()
     store(axes, 0, axis)
-    _project(mesh, region, axes[:1], ranges)
+    _project(mesh, region, axes[:1], ranges, 0.0, True)
     return float(ranges[0, 1])
 
 
@@ -139,10 +146,28 @@ def _add_axis(axes: Array, count: int, axis: Vec) -> int:
     return count + is_new
 
 
+@inline
+def _nudge(a: Body, b: Body, slack: float) -> float:
+    """A move that is too small to matter, and still opens a gap with a clear direction."""
+    return 4 * slack + 1e-6 * lesser(girth(a), girth(b))
+
+
+@routine
+def _nudged(a: Body, b: Body, way: Vec, slack: float) -> Contact:
+    """The exact contact of meshes that a nudge along `way` parts; otherwise an infinite depth."""
+    step = _nudge(a, b, slack)
+    parted = moved(b, times(way, step))
+    if mesh_within(a, parted, step / 100, slack):
+        return Contact(ZERO, ZERO, math.inf)
+    point, normal, depth = closest_approach(a, parted, 2 * step, slack)
+    depth += step * dot(way, normal)
+    return Contact(along(point, way, -step / 2), normal, depth if depth > slack else 0.0)
+
+
 @routine
 def _crossing(a: Body, b: Body, any_contact: Contact, slack: float) -> Contact:
     """Of the normals where two meshes cross, takes the one along which they overlap least there."""
-    axes, count, touching = _new_axes(), 0, 0
+    axes, count, touching, deepest = _new_axes(), 0, 0, 0.0
     low = high = any_contact.point
     mean_a = mean_b = ZERO
     descent = begin(a, b, ZERO, new_stack())
@@ -158,34 +183,57 @@ def _crossing(a: Body, b: Body, any_contact: Contact, slack: float) -> Contact:
                 cross(second.basis[1], second.basis[2]),
             )
             mean_a, mean_b = add(mean_a, normal_a), add(mean_b, normal_b)
-            if count < _MOST_AXES - 5:
+            if count < _MOST_AXES - 6:
                 count = _add_axis(axes, _add_axis(axes, count, normal_a), normal_b)
+                _, way_out, depth = convex_contact(first, second, slack, slack)
+                if depth > slack:  # where two edges cross, this is the normal of neither face
+                    count, deepest = _add_axis(axes, count, way_out), greater(deepest, depth)
     for axis in (mean_a, mean_b, add(unit(mean_a), unit(mean_b)), sub(unit(mean_a), unit(mean_b))):
         count = _add_axis(axes, count, axis)
-    centre = times(add(low, high), 0.5)
-    region = brick(centre, splat(largest(sub(high, low)) + 2 * slack))
+    region = brick(times(add(low, high), 0.5), splat(largest(sub(high, low)) + 2 * slack))
+    best = _least_overlap(a, b, region, axes[:count], slack)
+    if deepest <= _nudge(a, b, slack) and best.depth > deepest + slack:  # they may only touch
+        for row in range(2 * count):
+            touch = _nudged(a, b, times(load(axes, row // 2), 1.0 - 2 * (row % 2)), slack)
+            if touch.depth < best.depth:
+                return touch
+    return best if count else any_contact
+
+
+@routine
+def _least_overlap(a: Body, b: Body, region: Body, axes: Array, slack: float) -> Contact:
     ranges_a, ranges_b = _new_ranges(), _new_ranges()
-    _project(a, region, axes[:count], ranges_a)
-    _project(b, region, axes[:count], ranges_b)
-    best = Contact(centre, any_contact.normal, math.inf)
-    for row in range(count):
+    _project(a, region, axes, ranges_a, slack, False)
+    _project(b, region, axes, ranges_b, slack, False)
+    best = Contact(region.centre, ZERO, math.inf)
+    for row in range(len(axes)):
         forward, back = ranges_a[row, 1] - ranges_b[row, 0], ranges_b[row, 1] - ranges_a[row, 0]
         if lesser(forward, back) < best.depth:
             normal = load(axes, row) if forward <= back else neg(load(axes, row))
-            best = Contact(centre, normal, greater(lesser(forward, back), 0.0))
+            best = Contact(region.centre, normal, greater(lesser(forward, back), 0.0))
     return best
 
 
 @routine
-def _project(mesh: Body, region: Body, axes: Array, ranges: Array) -> None:
-    """The lowest and highest that a mesh's triangles in a region reach along each axis."""
+def _project(
+    mesh: Body, region: Body, axes: Array, ranges: Array, slack: float, by_bounds: bool
+) -> None:
+    """The lowest and highest that a mesh's triangles in a region reach along each axis.
+
+    With `by_bounds`, those that are close by count too: it is enough that their bounds meet it.
+    """
     for row in range(len(axes)):
         ranges[row, 0], ranges[row, 1] = math.inf, -math.inf
     descent = begin(mesh, region, ZERO, new_stack())
-    while advance(descent, 0.0, 1.0):
-        triangle = pieces(descent)[0]
+    while advance(descent, slack, 1.0):
+        triangle, is_in = pieces(descent)[0], by_bounds
         for row in range(len(axes)):
             axis = load(axes, row)
             heights = add(apply_transposed(triangle.basis, axis), splat(dot(triangle.centre, axis)))
+            if ranges[row, 0] <= smallest(heights) and largest(heights) <= ranges[row, 1]:
+                continue
+            is_in = is_in or within(triangle, region, 0.0, slack)  # dear, so asked only now
+            if not is_in:
+                break
             ranges[row, 0] = lesser(ranges[row, 0], smallest(heights))
             ranges[row, 1] = greater(ranges[row, 1], largest(heights))
