@@ -197,3 +197,15 @@ def test_a_busy_world_keeps_request_ids_for_two_minutes(monkeypatch):
     with pytest.raises(hitgrid.ConflictError, match="applied at version 6,"):
         world.update(request_id="5")
     assert world.update(request_id="4").version == 4102
+
+
+@pytest.mark.parametrize("x", [2e12, -2e12])
+def test_a_coordinate_out_of_range_is_told_the_limit(x):
+    world, ball = hitgrid.World(), {"type": "sphere", "radius": 1}
+    for update in (
+        {"upsert": [{"id": 1, "shape": ball, "position": [x, 0, 0]}]},
+        {"spawn": [{"ids": [1], "shape": ball, "positions": [[x, 0, 0]]}]},
+    ):
+        with pytest.raises(hitgrid.InvalidInputError, match=r"position.*limit") as caught:
+            world.update(**update)
+        assert "1e12" in caught.value.detail or f"{10**12}," in caught.value.detail
