@@ -1,8 +1,11 @@
 """The contacts of two meshes that have only just met, against those of their convex parts."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from oracle.meshes import block, joined, skin
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 import hitgrid
@@ -52,10 +55,12 @@ def first_touches(target, shot, count):
 def test_a_corner_meets_a_corner():
     """Any plane that parts the two there is right."""
     shot = {"position": [-5, 2, 2], "rotation": [2, 1, 2, 2], "velocity": [10, 0, 0]}
-    contacts = shoot(stocked(), {"shape": mesh("cube")}, {"shape": mesh("cube")} | shot)
+    world, corners = hitgrid.World(), np.array(list(product([-1.0, 1.0], repeat=3)))
+    world.put_mesh("cube", vertices=corners, triangles=ConvexHull(corners).simplices)  # ill wound
+    contacts = shoot(world, {"shape": mesh("cube")}, {"shape": mesh("cube")} | shot)
     assert contacts.depths[0] == pytest.approx(0, abs=1e-9)
     assert [contacts.times[0], *contacts.points[0]] == pytest.approx([0.3, -1, 1, 1], abs=1e-6)
-    normal, corners = contacts.normals[0], CUBE["vertices"]
+    normal = contacts.normals[0]
     arrived = Rotation.from_quat(shot["rotation"]).apply(corners) + np.array([-2, 2, 2])
     assert np.linalg.norm(normal) == pytest.approx(1)
     assert (corners @ normal).max() == pytest.approx((arrived @ normal).min(), abs=1e-6)
@@ -106,7 +111,8 @@ def test_a_mesh_that_stands_in_a_corner_is_not_in_it():
     assert contacts.normals[0] @ [-1, 1, 0] == pytest.approx(1)
 
 
-def test_an_overlap_with_flush_sides_is_no_mere_touch():
-    shot = {"shape": mesh("cube"), "position": [1.5, 0, 0]}
+@pytest.mark.parametrize(("x", "size"), [(1.5, 1), (1, 1), (0.5, 1), (0.95, 0.1), (1.05, 0.1)])
+def test_an_overlap_is_no_mere_touch_and_is_pushed_outwards(x, size):
+    shot = {"shape": mesh("cube"), "position": [x, 0, 0], "scale": [size] * 3}
     contacts = shoot(stocked(), {"shape": mesh("cube")}, shot)
-    assert contacts.depths[0] * contacts.normals[0] == pytest.approx([0.5, 0, 0])
+    assert contacts.depths[0] * contacts.normals[0] == pytest.approx([1 + size - x, 0, 0])

@@ -46,7 +46,7 @@ def posed(turn, position):
 )
 def test_a_buried_shape_leaves_and_meets_the_rest_of_the_mesh(turn, small, beyond, face):
     world, way = stocked(cube_at(0), *beyond), turn.apply([20, 0, 0])
-    for x in (1, 1.7) if small == "mesh" else (1, 1.7, 1.9):
+    for x in (1, 1.7, 1.9):
         inner, outer = (
             {"shape": SMALL[small]} | posed(turn, [x, 0, 0]),
             {"shape": LEVEL} | posed(turn, [0, 0, 0]),

@@ -24,7 +24,7 @@ from hitgrid.geometry.bodies import (
     support,
 )
 from hitgrid.geometry.convex_contacts import Contact, convex_contact
-from hitgrid.geometry.meshes.containment import holds, lets_in
+from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
 from hitgrid.geometry.meshes.descent import (
     advance,
     begin,
@@ -36,7 +36,6 @@ from hitgrid.geometry.meshes.descent import (
 from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
 from hitgrid.geometry.sweeps import convex_time, moving_slack
 from hitgrid.geometry.vectors import (
-    ONES,
     ZERO,
     Array,
     Vec,
@@ -107,20 +106,16 @@ def _slack(bodies: Bodies, probe: int, slot: int) -> float:
 
 
 @inline
-def _middle(body: Body) -> Vec:
-    """A point well inside a convex body."""
-    return times(add(support(body, ONES), support(body, neg(ONES))), 0.5)
-
-
-@inline
 def _is_buried(body: Body, shape: Body, slack: float) -> bool:
     """A mesh's vertex that rests on the other's surface may test as inside, and is not buried."""
     if MESH not in (body.form, shape.form):
         return False
-    if body.form != shape.form:
-        return holds(body, _middle(shape)) or holds(shape, _middle(body))
+    if holds_middle(body, shape) or holds_middle(shape, body):
+        return True
     return (
-        one_holds_other(body, shape) and closest_approach(body, shape, slack, slack).depth < -slack
+        body.form == shape.form
+        and one_holds_other(body, shape)
+        and closest_approach(body, shape, slack, slack).depth < -slack
     )
 
 
@@ -137,7 +132,7 @@ def _add_floors(
         if depth > slack and piece.form == own.form == TRIANGLE:
             # A mesh cuts a floor only with its sides, which small triangles leave sideways.
             up = unit(cross(piece.basis[1], piece.basis[2]))
-            up = up if dot(sub(_middle(shape), piece.centre), up) >= 0 else neg(up)
+            up = up if dot(sub(middle_of(shape), piece.centre), up) >= 0 else neg(up)
             normal = up if _carries(piece, shape, up, travel, slack) else normal
         if depth >= -slack and _carries(piece, shape, normal, travel, slack):
             store(planes, count, normal)

@@ -7,7 +7,7 @@ import numpy as np
 from hitgrid.geometry.bodies import HULL, MESH, Body, ball, brick, height, moved, support
 from hitgrid.geometry.convex_contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.gjk import measure, within
-from hitgrid.geometry.meshes.containment import holds, point_held
+from hitgrid.geometry.meshes.containment import holds, holds_middle, middle_of, point_held
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import closest_approach, mesh_within, plainly_apart
 from hitgrid.geometry.vectors import (
@@ -52,19 +52,27 @@ def mesh_contact(a: Body, b: Body, back: Vec, margin: float, slack: float) -> Co
         middle = times(add(support(b, IDENTITY[0]), support(b, neg(IDENTITY[0]))), 0.5)
         return _expelled(a, b, middle, slack) if holds(a, middle) else _deepest(a, b, margin, slack)
     contact = closest_approach(a, b, margin + slack, slack)
-    if contact.depth >= -slack:
-        if back != ZERO:
-            touch = _nudged(a, b, unit(back), slack)
-            if touch.depth < math.inf:
-                return touch
-        return _crossing(a, b, contact, slack)
+    meet = contact.depth >= -slack
+    if meet and back != ZERO:
+        touch = _nudged(a, b, unit(back), slack)
+        if touch.depth < math.inf:
+            return touch
     for turn in range(2):
-        is_held, point = point_held(a, b)
+        is_held, point = _sunk_middle(a, b, slack) if meet else point_held(a, b)
         if is_held:
             contact = _expelled(a, b, point, slack)
             return turned(contact) if turn else contact
         a, b = b, a
-    return contact
+    return _crossing(a, b, contact, slack) if meet else contact
+
+
+@inline
+def _sunk_middle(outer: Body, inner: Body, slack: float) -> tuple[bool, Vec]:
+    """Once a mesh is more than half in, its shortest way off the surface leads further in."""
+    middle = middle_of(inner)
+    if not holds_middle(outer, inner):
+        return False, middle
+    return closest_approach(outer, ball(middle, 0.0), slack, slack).depth < -slack, middle
 
 
 @routine

@@ -10,6 +10,7 @@ from hitgrid.geometry.bodies import MESH, Body, model_at, points_in, support
 from hitgrid.geometry.meshes.tree import MAX_DEPTH, box_of, corners_of, faces_in, nodes_in
 from hitgrid.geometry.vectors import (
     IDENTITY,
+    ONES,
     Array,
     Vec,
     add,
@@ -21,8 +22,10 @@ from hitgrid.geometry.vectors import (
     inverse,
     largest,
     load,
+    neg,
     smallest,
     sub,
+    times,
     unit,
 )
 from hitgrid.jit import inline, routine, scratch, viewer, wide
@@ -124,6 +127,18 @@ def holds(body: Body, point: Vec) -> bool:
     for at in range(shells_around(body.model, local, found)):
         total += shells[found[at]]["sign"]
     return total > 0
+
+
+@inline
+def middle_of(body: Body) -> Vec:
+    """A point well inside a convex body, or a mesh's hull."""
+    return times(add(support(body, ONES), support(body, neg(ONES))), 0.5)
+
+
+@routine
+def holds_middle(outer: Body, inner: Body) -> bool:
+    middle = middle_of(inner)
+    return holds(outer, middle) and (inner.form != MESH or holds(inner, middle))
 
 
 @routine
