@@ -198,6 +198,8 @@ def _first_stop(
             piece, moved(own, times(travel, time)), math.inf, slack
         )
         depth = depth if time == 0 and depth > slack else 0.0
+        if time > 0 and piece.form == own.form == TRIANGLE and goes_into(travel, neg(normal)):
+            normal = neg(normal)  # two that meet flat on could part to either side
         if time == 0 and not goes_into(travel, normal):
             continue
         # Of triangles that are met at once, the deepest or most head-on speaks for the mesh.
