@@ -59,7 +59,6 @@ MODEL = np.dtype(
         ("planes", *_SPAN),  # of the convex hull: a unit normal and an offset each
         ("vertices", *_SPAN),
         ("faces", *_SPAN),
-        ("nodes", *_SPAN),
         ("forks", *_SPAN),
         ("shells", *_SPAN),
         ("closed", "?"),

@@ -8,7 +8,7 @@ from hitgrid.geometry.hulls import Hull, convex_hull, oriented_box
 from hitgrid.geometry.meshes.cavities import mark_cavities
 from hitgrid.geometry.meshes.containment import SHELL
 from hitgrid.geometry.meshes.topology import analyse
-from hitgrid.geometry.meshes.tree import FACE, build_tree, corners_of
+from hitgrid.geometry.meshes.tree import FACE, build_tree, corners_of, renumber
 from hitgrid.geometry.meshes.wide_tree import widen
 from hitgrid.geometry.simplex import triangle_normal
 from hitgrid.geometry.vectors import Array, length
@@ -74,24 +74,25 @@ class MeshModel(Model):
         super().__init__(self.vertices if is_used.all() else vertices[is_used])
         topology = analyse(self.vertices, triangles)
         nodes, order = build_tree(self.vertices, triangles, self.centre)
+        # Kernels get the vertices in the tree's order, so that those of a leaf lie together.
+        corners = triangles.take(order, axis=0)
+        self._vertex_rows, places = renumber(corners, len(vertices))
+        packed = self.vertices.take(self._vertex_rows, axis=0)
         self.faces = faces = np.empty(len(triangles), FACE)
-        faces["corners"], faces["number"] = triangles.take(order, axis=0), order
-        faces["shell"] = topology.shells[order]
+        faces["corners"], faces["number"], faces["shell"] = corners, order, topology.shells[order]
         shells = np.empty(len(topology.samples), SHELL)
-        shells["vertex"], shells["sign"] = topology.samples, 1
-        self._attach(
-            vertices=self.vertices, faces=faces, nodes=nodes, forks=widen(nodes), shells=shells
-        )
+        shells["vertex"], shells["sign"] = places[topology.samples], 1
+        self._attach(vertices=packed, faces=faces, forks=widen(nodes), shells=shells)
         self._record["closed"] = self.closed = topology.closed
         if self.closed and len(shells) > 1:
             mark_cavities(self.address, faces["shell"])
-        self.area = _area(self.vertices, faces)
+        self.area = _area(packed, faces)
 
     @property
     def triangles(self) -> Array:
         """As they were given."""
         triangles = np.empty((len(self.faces), 3), np.int64)
-        triangles[self.faces["number"]] = self.faces["corners"]
+        triangles[self.faces["number"]] = self._vertex_rows[self.faces["corners"]]
         return triangles
 
 

@@ -98,6 +98,20 @@ _define(operator.eq, "==")
 _define(operator.ne, "!=")
 _define(operator.lt, "<")
 _define(operator.le, "<=")
+type_callable(abs)(lambda _: lambda lanes: lanes if lanes == _FLOATS else None)
+
+
+@lower_builtin(abs, _LanesType)  # type: ignore[untyped-decorator]
+def _absolute(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    return _call(builder, f"llvm.fabs.v{WIDTH}f64", args[0])
+
+
+def _call(builder: Any, name: str, lanes: Any, *more: Any) -> Any:
+    """One of LLVM's functions whose result is of the kind of its first argument."""
+    declared = ir.FunctionType(lanes.type, [argument.type for argument in (lanes, *more)])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, declared, name), [lanes, *more]
+    )
 
 
 def _compiled_as(typed: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -174,11 +188,8 @@ def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
 
 def _compress(_: Any, flags: Any, lanes: Any) -> Any:
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        kind = args[1].type
-        declared = ir.FunctionType(kind, [kind, args[0].type, kind])
         name = f"llvm.experimental.vector.compress.v{WIDTH}{'f' if lanes == _FLOATS else 'i'}64"
-        function = cgutils.get_or_insert_function(builder.module, declared, name)
-        return builder.call(function, [args[1], args[0], kind(ir.Undefined)])
+        return _call(builder, name, args[1], args[0], args[1].type(ir.Undefined))
 
     return lanes(flags, lanes), build
 

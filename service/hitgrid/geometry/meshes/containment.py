@@ -7,7 +7,16 @@ A cavity counts against the shells around it. Shells that merely overlap are bot
 import numpy as np
 
 from hitgrid.geometry.bodies import MESH, Body, model_at, points_in, support
-from hitgrid.geometry.meshes.tree import MAX_DEPTH, box_of, corners_of, faces_in, nodes_in
+from hitgrid.geometry.meshes.tree import corners_of, faces_in
+from hitgrid.geometry.meshes.wide_tree import (
+    CROWN,
+    MOST_WAITING,
+    ROOT,
+    all_corners,
+    corners_at,
+    faces_of,
+    forks_in,
+)
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ONES,
@@ -28,7 +37,17 @@ from hitgrid.geometry.vectors import (
     times,
     unit,
 )
-from hitgrid.jit import inline, routine, scratch, viewer, wide
+from hitgrid.jit import (
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lanes_at,
+    put_lanes,
+    routine,
+    scratch,
+    viewer,
+)
 
 SHELL = np.dtype([("vertex", "i4"), ("sign", "i4")], align=True)
 """One of a shell's vertices, and -1 if the shell is a cavity or else 1."""
@@ -36,7 +55,7 @@ SHELL = np.dtype([("vertex", "i4"), ("sign", "i4")], align=True)
 NO_SHELL = -1  # of a face that repeats another
 _MOST_SHELLS = 1024  # that one ray can be inside at once
 shells_in = viewer(SHELL)
-_new_nodes = scratch(np.int64, MAX_DEPTH + 1)
+_new_parts = scratch(np.int64, MOST_WAITING)
 new_shells = scratch(np.int32, _MOST_SHELLS)
 
 
@@ -68,20 +87,21 @@ def _crosses(a: Vec, b: Vec, c: Vec) -> bool:
 def shells_around(address: int, point: Vec, found: Array) -> int:
     """List the shells that hold a point."""
     model = model_at(address)
-    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
+    forks, faces = forks_in(model["forks"]), faces_in(model["faces"])
     vertices, (x, y, z) = points_in(model["vertices"]), sub(point, as_vec(model["centre"]))
-    waiting, depth, count = _new_nodes(), int(x >= box_of(nodes[0])[0][0]), 0
-    waiting[0] = 0
+    waiting, depth, count = _new_parts(), int(x >= corners_at(forks[CROWN]["walls"], 0)[0][0]), 0
+    waiting[0] = ROOT
     while depth:
         depth -= 1
-        node = nodes[waiting[depth]]
-        (low, high), first = box_of(node), wide(node["first"])
-        if x > high[0] or not (low[1] <= y <= high[1] and low[2] <= z <= high[2]):
+        if waiting[depth] >= 0:
+            fork = forks[waiting[depth]]
+            low, high = all_corners(fork["walls"])
+            met = (x <= high[0]) & (low[1] <= y) & (y <= high[1]) & (low[2] <= z) & (z <= high[2])
+            put_lanes(waiting, depth, flagged_first(met, lanes_at(fork["parts"], 0)))
+            depth += count_bits(bits_of(met))
             continue
-        if not node["count"]:
-            waiting[depth], waiting[depth + 1] = first, first + 1
-            depth += 2
-        for row in range(first, first + node["count"]):
+        first, stop = faces_of(waiting[depth])
+        for row in range(first, stop):
             a, b, c = corners_of(faces[row], vertices)
             shell = faces[row]["shell"]
             if shell != NO_SHELL and _crosses(sub(a, point), sub(b, point), sub(c, point)):

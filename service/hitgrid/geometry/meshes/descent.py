@@ -18,13 +18,15 @@ from hitgrid.geometry.bodies import (
     model_at,
     points_in,
 )
-from hitgrid.geometry.meshes.tree import (
-    LEAF_FACES,
-    MAX_DEPTH,
-    box_of,
-    corners_of,
-    faces_in,
-    nodes_in,
+from hitgrid.geometry.meshes.tree import corners_of, faces_in
+from hitgrid.geometry.meshes.wide_tree import (
+    CROWN,
+    MOST_WAITING,
+    all_corners,
+    corners_at,
+    faces_of,
+    forks_in,
+    nearest_last,
 )
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -57,12 +59,27 @@ from hitgrid.geometry.vectors import (
     unit,
     upper,
 )
-from hitgrid.jit import inline, routine, scratch, wide
+from hitgrid.jit import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lane_numbers,
+    put_lanes,
+    routine,
+    scratch,
+    unsigned,
+    wide,
+)
 
-# A part is a node of a tree, or, inverted and so negative, a piece.
-_WHOLE = -1
-_TOP = 2 * (MAX_DEPTH + LEAF_FACES)  # the last row of a stack holds its depth
-new_stack = scratch(np.int64, _TOP + 1, 2)
+# A part is a child of a fork, as `WIDTH * row + lane`, or, inverted and so negative, a piece.
+_WHOLE, _WHOLE_MESH = -1, WIDTH * CROWN
+_TOP = 2 * MOST_WAITING  # the last column of a stack holds its depth
+new_stack = scratch(np.int64, 2, _TOP + 1)
+_new_distances = scratch(np.float64, WIDTH)
+_Box = tuple[Vec, Vec]  # a centre, about the body's origin, and half extents
 
 
 class Side(NamedTuple):
@@ -74,6 +91,7 @@ class Side(NamedTuple):
     metre: Vec  # how far a world length of one can reach along each local axis
     other_basis: Basis
     other_origin: Vec
+    other_travel: Vec
     other_rate: Vec
 
 
@@ -100,6 +118,7 @@ def _side(body: Body, other: Body, travel: Vec) -> Side:
         lengths(transpose(to_local)),
         compose(to_local, other.basis),
         apply(to_local, sub(_origin(other), origin)),
+        apply(to_local, travel),
         rates(apply(to_local, travel)),
     )
 
@@ -107,8 +126,9 @@ def _side(body: Body, other: Body, travel: Vec) -> Side:
 @inline
 def begin(a: Body, b: Body, travel: Vec, stack: Array) -> Descent:
     """Start a walk in which `b` moves by `travel` as time goes to one."""
-    stack[0, 0], stack[0, 1] = 0 if a.form == MESH else _WHOLE, 0 if b.form == MESH else _WHOLE
-    stack[_TOP, 0] = 1
+    stack[0, 0] = _WHOLE_MESH if a.form == MESH else _WHOLE
+    stack[1, 0] = _WHOLE_MESH if b.form == MESH else _WHOLE
+    stack[0, _TOP] = 1
     first, second = _side(a, b, travel), _side(b, a, times(travel, -1.0))
     radii = (a.radius if a.form == BALL else 0.0) + (b.radius if b.form == BALL else 0.0)
     rounding = 1e-14 * (magnitude(first.origin) + magnitude(second.origin) + magnitude(travel))
@@ -116,39 +136,63 @@ def begin(a: Body, b: Body, travel: Vec, stack: Array) -> Descent:
 
 
 @inline
-def _box(body: Body, part: int) -> tuple[Vec, Vec]:
-    """The centre and the half extents of a part, about the body's origin."""
-    if body.form != MESH:
-        return ZERO, ZERO if body.form == BALL else local_bounds(body)[1]
-    model = model_at(body.model)
-    if part >= 0:
-        low, high = box_of(nodes_in(model["nodes"])[part])
-    else:
-        p, q, r = corners_of(faces_in(model["faces"])[~part], points_in(model["vertices"]))
-        centre = as_vec(model["centre"])
-        low, high = sub(lower(lower(p, q), r), centre), sub(upper(upper(p, q), r), centre)
+def _between(low: Vec, high: Vec) -> _Box:
     return times(add(low, high), 0.5), times(sub(high, low), 0.5)
 
 
 @inline
-def _seen_from(side: Side, other_centre: Vec) -> Vec:
-    return add(side.other_origin, apply(side.other_basis, other_centre))
+def _box(body: Body, part: int) -> _Box:
+    if body.form != MESH:
+        return ZERO, ZERO if body.form == BALL else local_bounds(body)[1]
+    model = model_at(body.model)
+    if part >= 0:
+        walls = forks_in(model["forks"])[unsigned(part // WIDTH)]["walls"]
+        low, high = corners_at(walls, part % WIDTH)
+    else:
+        p, q, r = corners_of(faces_in(model["faces"])[~part], points_in(model["vertices"]))
+        centre = as_vec(model["centre"])
+        low, high = sub(lower(lower(p, q), r), centre), sub(upper(upper(p, q), r), centre)
+    return _between(low, high)
+
+
+@inline
+def _offset_and_room(side: Side, own: _Box, other: _Box, reach: float) -> tuple[Vec, Vec]:
+    """Along this side's axes: how far apart two centres are, and may be. A box may be lanes."""
+    offset = sub(own[0], add(side.other_origin, apply(side.other_basis, other[0])))
+    return offset, along(add(own[1], spread(side.other_basis, other[1])), side.metre, reach)
 
 
 @inline
 def _when_close(
-    side: Side, own: tuple[Vec, Vec], other: tuple[Vec, Vec], reach: float, moves: bool
+    side: Side, own: _Box, other: _Box, reach: float, moves: bool
 ) -> tuple[float, float]:
     """The times between which none of this side's three axes separates two boxes."""
-    offset = sub(own[0], _seen_from(side, other[0]))
-    room = along(add(own[1], spread(side.other_basis, other[1])), side.metre, reach)
+    offset, room = _offset_and_room(side, own, other, reach)
     if moves:
         return slab_interval(sub(offset, room), add(offset, room), side.other_rate)
     return 0.0, -1.0 if largest(sub(absolute(offset), room)) > 0 else 1.0
 
 
 @inline
-def _gap_between(descent: Descent, a: tuple[Vec, Vec], b: tuple[Vec, Vec]) -> float:
+def _may_come_close(side: Side, own: _Box, other: _Box, reach: float, until: float) -> Lanes:
+    """Flags for eight pairs of boxes. Without motion, it is as sharp as `_when_close`."""
+    offset, room = _offset_and_room(side, own, other, reach)
+    half_way = times(side.other_travel, until / 2)
+    (x, y, z), room = sub(offset, half_way), add(room, absolute(half_way))
+    return (abs(x) <= room[0]) & (abs(y) <= room[1]) & (abs(z) <= room[2])
+
+
+@inline
+def _comes_close(descent: Descent, a: _Box, b: _Box, reach: float, until: float) -> bool:
+    enter, leave = _when_close(descent.a, a, b, reach, descent.moves)
+    if enter > leave:
+        return False
+    also_enter, also_leave = _when_close(descent.b, b, a, reach, descent.moves)
+    return greater(greater(enter, also_enter), 0.0) <= lesser(lesser(leave, also_leave), until)
+
+
+@inline
+def _gap_between(descent: Descent, a: _Box, b: _Box) -> float:
     """Along the line between two boxes: what prunes a search that reaches far."""
     basis_a, basis_b = descent.a.body.basis, descent.b.body.basis
     line = sub(
@@ -159,51 +203,59 @@ def _gap_between(descent: Descent, a: tuple[Vec, Vec], b: tuple[Vec, Vec]) -> fl
 
 
 @inline
-def _split(side: Side, column: int, toward: Vec, stack: Array, depth: int) -> int:
-    """Swap the pair at `depth` for those of one part's children, the nearest on top."""
-    nodes = nodes_in(model_at(side.body.model)["nodes"])
-    node, other = nodes[stack[depth, column]], stack[depth, 1 - column]
-    first, count = wide(node["first"]), wide(node["count"])
-    if count:
-        for face in range(count):
-            stack[depth + face, column], stack[depth + face, 1 - column] = ~(first + face), other
-        return depth + count
-    (a, b), (c, d), target = box_of(nodes[first]), box_of(nodes[first + 1]), times(toward, 2.0)
-    swap = square(sub(add(a, b), target)) < square(sub(add(c, d), target))
-    stack[depth, column], stack[depth + 1, column] = first + swap, first + 1 - swap
-    stack[depth + 1, 1 - column] = other
-    return depth + 2
+def _split(
+    side: Side, far_side: Side, other: _Box, parts: Array, others: Array, reach: float, until: float
+) -> tuple[int, bool]:
+    """Swap the first of `parts` for its children that may come close, the nearest last.
+
+    Returns how many there are, and whether their boxes have been tested.
+    """
+    forks = forks_in(model_at(side.body.model)["forks"])
+    below = wide(forks[unsigned(parts[0] // WIDTH)]["parts"][unsigned(parts[0] % WIDTH)])
+    put_lanes(others, 0, lane_numbers() * 0 + others[0])
+    if below < 0:
+        first, stop = faces_of(below)
+        put_lanes(parts, 0, ~first - lane_numbers())
+        return stop - first, False
+    low, high = all_corners(forks[unsigned(below)]["walls"])
+    boxes, distances = _between(low, high), _new_distances()
+    close = _may_come_close(side, boxes, other, reach, until)
+    close = close & _may_come_close(far_side, other, boxes, reach, until)
+    put_lanes(parts, 0, flagged_first(close, lane_numbers() + WIDTH * below))
+    count = count_bits(bits_of(close))
+    if count > 1:
+        offsets = _offset_and_room(side, boxes, other, reach)[0]
+        put_lanes(distances, 0, flagged_first(close, square(offsets)))
+        nearest_last(parts, distances, 0, count)
+    return count, True
 
 
 @routine
 def advance(descent: Descent, reach: float, until: float) -> bool:
     """Go on to two pieces that may come within `reach` by time `until`, if there are any."""
     a, b, spare, moves, stack = descent
-    depth, reach = stack[_TOP, 0], reach + spare
+    depth, reach = stack[0, _TOP], reach + spare
+    untested = depth  # the pairs below may have been tested with a longer reach
     while depth:
         depth -= 1
-        part_a, part_b = stack[depth, 0], stack[depth, 1]
+        parts_a, parts_b = stack[0][depth:], stack[1][depth:]
+        part_a, part_b = parts_a[0], parts_b[0]
         box_a, box_b = _box(a.body, part_a), _box(b.body, part_b)
-        enter, leave = _when_close(a, box_a, box_b, reach, moves)
-        if enter > leave:
-            continue
-        also_enter, also_leave = _when_close(b, box_b, box_a, reach, moves)
-        if greater(greater(enter, also_enter), 0.0) > lesser(lesser(leave, also_leave), until):
+        if (moves or depth < untested) and not _comes_close(descent, box_a, box_b, reach, until):
             continue
         size_a, size_b = dot(box_a[1], a.scales), dot(box_b[1], b.scales)
-        if (
-            not moves
-            and 4 * reach > size_a + size_b
-            and _gap_between(descent, box_a, box_b) > reach
-        ):
+        is_wide = not moves and 4 * reach > size_a + size_b
+        if is_wide and _gap_between(descent, box_a, box_b) > reach:
             continue
         if part_a < 0 and part_b < 0:
-            stack[_TOP, 0] = depth
+            stack[0, _TOP] = depth
             return True
         if part_b < 0 or (part_a >= 0 and size_a >= size_b):
-            depth = _split(a, 0, _seen_from(a, box_b[0]), stack, depth)
+            count, tested = _split(a, b, box_b, parts_a, parts_b, reach, until)
         else:
-            depth = _split(b, 1, _seen_from(b, box_a[0]), stack, depth)
+            count, tested = _split(b, a, box_a, parts_b, parts_a, reach, until)
+        untested = min(untested, depth) if tested else depth + count
+        depth += count
     return False
 
 
@@ -218,18 +270,23 @@ def _piece(body: Body, part: int) -> Body:
 
 
 @inline
+def _stopped_at(descent: Descent, side: int) -> int:
+    return wide(descent.stack[side, descent.stack[0, _TOP]])
+
+
+@inline
 def pieces(descent: Descent) -> tuple[Body, Body]:
     """The two convex bodies that `advance` stopped at."""
-    part_a, part_b = descent.stack[descent.stack[_TOP, 0]]
-    return _piece(descent.a.body, part_a), _piece(descent.b.body, part_b)
+    first, second = _stopped_at(descent, 0), _stopped_at(descent, 1)
+    return _piece(descent.a.body, first), _piece(descent.b.body, second)
 
 
 @inline
 def first_face(descent: Descent) -> int:
     """Where the first of the `pieces` is among its mesh's faces."""
-    return ~wide(descent.stack[descent.stack[_TOP, 0], 0])
+    return ~_stopped_at(descent, 0)
 
 
 @inline
 def second_face(descent: Descent) -> int:
-    return ~wide(descent.stack[descent.stack[_TOP, 0], 1])
+    return ~_stopped_at(descent, 1)

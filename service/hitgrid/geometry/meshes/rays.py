@@ -10,7 +10,7 @@ import numpy as np
 
 from hitgrid.geometry.bodies import model_at, points_in
 from hitgrid.geometry.meshes.tree import corners_of, faces_in
-from hitgrid.geometry.meshes.wide_tree import MOST_WAITING, faces_of, forks_in
+from hitgrid.geometry.meshes.wide_tree import MOST_WAITING, ROOT, faces_of, forks_in, nearest_last
 from hitgrid.geometry.simplex import triangle_normal
 from hitgrid.geometry.vectors import (
     IDENTITY,
@@ -39,6 +39,7 @@ from hitgrid.jit import (
     flagged_first,
     inline,
     lanes_at,
+    prefetch,
     put_lanes,
     routine,
     scratch,
@@ -139,12 +140,12 @@ def _entries(
 
 
 @inline
-def _nearest_last(parts: Array, entries: Array, first: int, stop: int) -> None:
-    nearest = stop - 1
-    for at in range(first, stop - 1):
-        nearest = at if entries[unsigned(at)] < entries[unsigned(nearest)] else nearest
-    a, b = unsigned(nearest), unsigned(stop - 1)
-    parts[a], parts[b], entries[a], entries[b] = parts[b], parts[a], entries[b], entries[a]
+def _fetch(forks: Array, faces: Array, part: int) -> None:
+    if part < 0:
+        prefetch(faces, faces_of(part)[0])
+    else:
+        for line in range(0, 8 * WIDTH, 16):
+            prefetch(forks[unsigned(part)]["walls"], line)
 
 
 @routine
@@ -157,7 +158,7 @@ def cast_at_mesh(
     vertices, frame, rate = points_in(model["vertices"]), _ray_frame(direction), rates(direction)
     from_centre = sub(start, as_vec(model["centre"]))
     waiting, entries, count = _new_parts(), _new_times(), 1
-    waiting[0], entries[0] = 0, 0.0
+    waiting[0], entries[0] = ROOT, 0.0
     best, normal, number = lesser(reach, 1e300), ZERO, -1
     while count:
         count -= 1
@@ -171,7 +172,9 @@ def cast_at_mesh(
             put_lanes(entries, count, flagged_first(met, enter))
             first, count = count, count + count_bits(bits_of(met))
             if count > first + 1:
-                _nearest_last(waiting, entries, first, count)
+                nearest_last(waiting, entries, first, count)
+                for at in range(first, count - 1):
+                    _fetch(forks, faces, waiting[unsigned(at)])
             continue
         first, stop = faces_of(part)
         for row in range(first, stop):

@@ -38,7 +38,6 @@ LEAF_FACES = 3
 _BALANCED_FROM = 40  # the depth below which nodes are halved, whatever their area
 _BINS = 16
 
-nodes_in = viewer(NODE)
 faces_in = viewer(FACE)
 _new_bin_corners = scratch(np.float64, _BINS, 3)
 _new_bin_numbers = scratch(np.float64, _BINS)
@@ -71,7 +70,24 @@ def build_tree(vertices: Array, triangles: Array, centre: Vec) -> tuple[Array, A
     items, nodes = np.empty(len(triangles), NODE), np.empty(2 * len(triangles), NODE)
     _box_triangles(vertices, triangles, centre, items)
     count = _build(items, nodes)
-    return nodes[:count].copy(), items["first"].copy()
+    return nodes[:count], items["first"].copy()
+
+
+def renumber(triangles: Array, vertices: int) -> tuple[Array, Array]:
+    """Number vertices by first use, in place. Returns old numbers by new, and the reverse."""
+    old, new = np.empty(vertices, np.int32), np.full(vertices, -1, np.int32)
+    return old[: _renumber(triangles.reshape(-1), old, new)], new
+
+
+@kernel
+def _renumber(corners: Array, old: Array, new: Array) -> int:
+    count = 0
+    for at, vertex in enumerate(corners):
+        if new[vertex] < 0:
+            old[count], new[vertex] = vertex, count
+            count += 1
+        corners[at] = new[vertex]
+    return count
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A mesh's tree with eight children to a node, so that a ray meets all their boxes at once."""
+"""A mesh's tree as queries walk it: eight children to a node, whose boxes are tested at once."""
 
 import math
 from typing import Any
@@ -6,15 +6,27 @@ from typing import Any
 import numpy as np
 
 from hitgrid.geometry.meshes.tree import MAX_DEPTH, area_of, box_of
-from hitgrid.geometry.vectors import Array
-from hitgrid.jit import WIDTH, inline, kernel, resized, scratch, viewer, wide
+from hitgrid.geometry.vectors import Array, Vec
+from hitgrid.jit import (
+    WIDTH,
+    Lanes,
+    inline,
+    kernel,
+    lanes_at,
+    resized,
+    scratch,
+    unsigned,
+    viewer,
+    wide,
+)
 
 FORK = np.dtype([("walls", "f4", 6 * WIDTH), ("parts", "i8", WIDTH)], align=True)
-"""`walls` are the children's low x, y and z, then their high ones. No ray meets an absent child.
+"""`walls` are the children's low x, y and z, then their high ones. Nothing meets an absent child.
 
 A part is a fork's row, or else, inverted and so negative, a run of faces.
 """
 
+CROWN, ROOT = 0, 1  # the crown's only child is the root, so that the whole mesh has a box too
 MOST_WAITING = WIDTH * MAX_DEPTH
 forks_in = viewer(FORK)
 _COUNT_BITS = 2
@@ -22,8 +34,8 @@ _new_children = scratch(np.int64, WIDTH)
 
 
 def widen(nodes: Array) -> Array:
-    """The forks of a binary tree, root first."""
-    forks = np.empty(len(nodes) // 2 + 1, FORK)
+    """The forks of a binary tree."""
+    forks = np.empty(len(nodes) // 2 + 2, FORK)
     return resized(forks[: (count := _widen(nodes, forks))], count)
 
 
@@ -34,10 +46,44 @@ def faces_of(part: int) -> tuple[int, int]:
     return first, first + (~part & (1 << _COUNT_BITS) - 1)
 
 
+@inline
+def corners_at(walls: Array, lane: int) -> tuple[Vec, Vec]:
+    """The low and the high corner of one child's box."""
+    return _corner(walls, lane), _corner(walls, lane + 3 * WIDTH)
+
+
+@inline
+def _corner(walls: Array, at: int) -> Vec:
+    x, y, z = walls[unsigned(at)], walls[unsigned(at + WIDTH)], walls[unsigned(at + 2 * WIDTH)]
+    return np.float64(x), np.float64(y), np.float64(z)
+
+
+@inline
+def all_corners(walls: Array) -> tuple[Lanes, Lanes]:
+    """The same for all children: two vectors of lanes."""
+    return (
+        (lanes_at(walls, 0), lanes_at(walls, WIDTH), lanes_at(walls, 2 * WIDTH)),
+        (lanes_at(walls, 3 * WIDTH), lanes_at(walls, 4 * WIDTH), lanes_at(walls, 5 * WIDTH)),
+    )
+
+
+@inline
+def nearest_last(parts: Array, distances: Array, first: int, stop: int) -> None:
+    """Put the nearest of some waiting parts on top of their stack."""
+    nearest = stop - 1
+    for at in range(first, stop - 1):
+        nearest = at if distances[unsigned(at)] < distances[unsigned(nearest)] else nearest
+    a, b = unsigned(nearest), unsigned(stop - 1)
+    parts[a], parts[b], distances[a], distances[b] = parts[b], parts[a], distances[b], distances[a]
+
+
 @kernel
 def _widen(nodes: Array, forks: Array) -> int:
     """Until a fork is filled, its first part says which node it stands for."""
-    forks[0]["parts"][0], children, filled, count = 0, _new_children(), 0, 1
+    forks[ROOT]["parts"][0], children, filled, count = 0, _new_children(), ROOT, ROOT + 1
+    for lane in range(WIDTH):
+        _set_walls(forks[CROWN], lane, nodes[0], lane == 0)
+        forks[CROWN]["parts"][lane] = ROOT
     while filled < count:
         fork = forks[filled]
         width = _open_up(nodes, fork["parts"][0], children)
