@@ -61,3 +61,14 @@ def test_a_slab_of_the_large_world_agrees_with_the_oracle(history, on_one_thread
         model.update(**update)
         slab = {key: body for key, body in model.bodies.items() if body.position[0] < 2}
         assert len(check_pairs(pairs[np.isin(pairs, list(slab)).all(axis=1)], slab)) > 20
+
+
+def test_a_large_batch_of_rays_equals_its_parts(history):
+    world = hitgrid.World()
+    world.update(**history[0])
+    origins, directions = np.random.default_rng(2).uniform(-SIDE, 2 * SIDE, (2, 10_000, 3))
+    whole = world.raycast(origins=origins, directions=directions - origins)
+    assert (whole.ids >= 0).sum() > 1000
+    for rows in np.split(np.arange(len(origins)), 20):
+        part = world.raycast(origins=origins[rows], directions=(directions - origins)[rows])
+        np.testing.assert_equal((part.ids, part.points), (whole.ids[rows], whole.points[rows]))

@@ -32,6 +32,7 @@ from hitgrid.jit import inline, kernel, prefetch, scratch
 
 _TIER_BITS = 3  # a block of one tier is 8 blocks of the tier below on a side
 _EARLY = 1 - 16 * EPSILON  # makes a computed time of entry certainly not late
+_AHEAD = 2  # rays
 _new_rows = scratch(np.int64, 64)
 
 
@@ -179,6 +180,16 @@ def _try(bodies: Bodies, order: Array, slot: int, ray: Ray, rays: Rays, row: int
         store(rays.normals, row, hit.normal)
 
 
+@inline
+def _fetch(rays: Rays, row: int) -> None:
+    prefetch(rays.origins, row)
+    prefetch(rays.directions, row)
+    prefetch(rays.distances, row)
+    prefetch(rays.slots, row)
+    prefetch(rays.normals, row)
+    prefetch(rays.triangles, row)
+
+
 @kernel
 def walk(
     cells: Cells,
@@ -187,12 +198,12 @@ def walk(
     sieve: Sieve,
     order: Array,
     rays: Rays,
-    start: int,
-    stop: int,
+    rows: Array,
 ) -> None:
     """Improve on the hits of some rays with this grid's objects. `order` breaks ties."""
     near = _new_rows()
-    for row in range(start, stop):
+    for turn, row in enumerate(rows):
+        _fetch(rays, rows[min(turn + _AHEAD, len(rows) - 1)])
         ray = Ray(
             load(rays.origins, row), unit(load(rays.directions, row)), rays.exits, rays.backfaces
         )

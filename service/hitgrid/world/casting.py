@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from hitgrid.domains.bundles import bundled
 from hitgrid.domains.filters import Sieve
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.walk import Rays, walk
@@ -35,8 +36,10 @@ def cast(
     maps = [(grid.cells, grid.occupancy) for grid in grids]
 
     def work(start: int, stop: int) -> None:
-        for cells, occupancy in maps:
-            walk(cells, occupancy, bodies, sieve, keys, rays, start, stop)
+        if maps:
+            rows = bundled(maps[0][0], origins, directions, start, stop)
+            for cells, occupancy in maps:
+                walk(cells, occupancy, bodies, sieve, keys, rays, rows)
         _finish(rays, points, start, stop)
 
     in_chunks(work, count, 256)

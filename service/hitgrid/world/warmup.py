@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.jit import mark_warm
 from hitgrid.schema.operations import OPERATIONS
 from hitgrid.world.world import World
@@ -33,6 +34,8 @@ def warm_up() -> None:
     world.update(patch=[{"id": 3, "fast": True, "group": 1, "position": [40, 40, 40]}])
     world.tick(update={"move": {"ids": [3], "positions": [[0, 0, 0]]}})
     world.raycast(origins=[[0, 0, 0]], directions=[[1, 0, 0]], at_tick=2)
+    many = np.ones((WORTH_SORTING, 3))
+    world.raycast(origins=many, directions=many)
     for operation in OPERATIONS.values():
         getattr(world, operation.name)(**operation.example)
     mark_warm()
