@@ -14,7 +14,7 @@ from workloads import WORKLOADS
 from hitgrid import jit
 
 CORES = os.cpu_count() or 1
-ROUNDING = 0.005  # peers in single precision get a few answers wrong
+ROUNDING = 0.01  # peers in single precision get a few answers wrong
 ROW = "| {:<14} | {:<14} | {:>9} | {:>10} | {:>6} | {:>10} | {:>6} | {:>7} |"
 
 

@@ -39,7 +39,8 @@ def _pairs_differing(mine, theirs) -> float:
 
 
 def _distances_differing(mine, theirs) -> float:
-    return (abs(np.minimum(mine, 1e9) - np.minimum(theirs, 1e9)) > 0.01).mean()
+    """The peers cast in single precision, whose error grows with the distance."""
+    return 1 - np.isclose(np.minimum(theirs, 1e9), np.minimum(mine, 1e9), rtol=5e-4).mean()
 
 
 def _ticks(scene, peers, motion=scenes.walk, steps=60) -> Workload:
