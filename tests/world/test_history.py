@@ -140,7 +140,7 @@ def test_a_tick_that_is_not_kept_is_refused_with_those_that_are():
             pick_centre(world, at_tick=tick)
 
     world.tick()
-    refused(1, "set the world's `history`")
+    refused(1, "the world's `history` is set")
     for history, ticks, kept in [(3, 6, "4 to 7"), (1, 0, "6 to 7"), (5, 2, "6 to 9")]:
         world.configure(history=history, margin=history)
         for _ in range(ticks):

@@ -52,7 +52,8 @@ def add_worlds(document: Schema) -> Schema:
         "summary": "Remove the world",
         "tags": [_TAGS[Effect.WRITE]],
         "parameters": [_WORLD],
-        "responses": {"204": {"description": "The world is gone."}} | problems(404, 422, 503, 507),
+        "responses": {"204": {"description": "The world is gone."}}
+        | problems(404, 422, 503, 504, 507),
     }
     document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
     _add_access(document)
@@ -116,7 +117,7 @@ def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
     in_path = list(compile_path(operation.path)[2])
     fields = operation.request.model_fields
     in_query = [name for name in fields if name not in (*in_path, FILE) and takes_query(operation)]
-    errors = (404, 413, 422, 503, *((409, 507) if operation.writes else ()))
+    errors = (404, 413, 422, 503, *((409, 504, 507) if operation.writes else ()))
     described: Schema = {
         "operationId": operation.name,
         "summary": operation.summary,

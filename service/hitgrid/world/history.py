@@ -156,7 +156,7 @@ class History:
     def _since(self, tick: int) -> list[Frame]:
         frames = self._frames
         if not frames:
-            message = "no tick is kept; set the world's `history`, then tick"
+            message = "no tick is kept yet; ticks are kept once the world's `history` is set"
             raise InvalidInputError.at("at_tick", message)
         if not frames[0].tick <= tick <= frames[-1].tick:
             message = f"tick {tick} is not kept; ticks {frames[0].tick} to {frames[-1].tick} are"
