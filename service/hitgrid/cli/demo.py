@@ -17,7 +17,8 @@ def demo(
     paused: Annotated[bool, typer.Option("--paused", help="Start with the clock stopped.")] = False,
 ) -> None:
     """Run the service, an aquarium and a viewer. Nothing is stored."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a background job starts deaf to SIGINT
+        signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), throwaway_server(port, typer.echo) as url:
         from hitgrid.demo.show import run_show  # noqa: PLC0415 - other commands need no viser
 
