@@ -103,6 +103,17 @@ def test_a_peer_that_stops_reading_is_dropped(tight):
             wait_for_reset(deaf)
 
 
+def test_a_stream_ends_with_its_peer_though_a_request_waits_behind_it(tight):
+    requests = f"GET {SEA}/events HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\n\r\n"
+    with tight.connect(requests.encode()) as reader:
+        assert reader.recv(12) == b"HTTP/1.1 200"
+    with tight.client() as http:
+        for _ in range(10):
+            http.post(f"{SEA}/tick", json={}).raise_for_status()
+            sleep(0.05)
+    assert "Traceback" not in tight.log.read_text()
+
+
 @pytest.mark.parametrize(
     ("sent", "status"),
     [(b"GET / HTTP/1.1\r\nX: ".ljust(2**16 + 1, b"x"), 431), (b"\x16\x03\x01", 400)],

@@ -2,6 +2,7 @@
 
 import asyncio
 from http import HTTPStatus
+from typing import Any
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
@@ -19,6 +20,8 @@ class Connection(HttpToolsProtocol):
     """
 
     cycle: RequestResponseCycle | None  # type: ignore[assignment]  # None before the first request
+    _answering: RequestResponseCycle | None = None
+    """Not `cycle`, the latest request, if a peer sends several without waiting."""
     _is_in_body = False
     _is_last = False
     """Whether the connection is to close after the request that is being read."""
@@ -85,6 +88,17 @@ class Connection(HttpToolsProtocol):
         if self.cycle and not self.cycle.response_complete:
             self._moved += len(body)
         super().on_body(body)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle
+        super()._start_asgi_task(cycle, app)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        """Uvicorn tells only the latest request that its peer has gone."""
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
+        super().connection_lost(exc)
 
     def watch(self, patience: int) -> None:
         """Hang up on a peer that was waited for, and moved too little, for `patience` seconds."""
