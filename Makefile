@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+SPREAD ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: run serve test test-bounds test-cluster bench bench-all bench-cluster lint format
 
@@ -12,11 +13,11 @@ serve: $(VENV)/.has-service
 	$(BIN)/hitgrid serve $(ARGS)
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(SPREAD) $(ARGS)
 
 # Kernels do not check their indices. This compiles them again so that they do, to a cache of their own.
 test-bounds: $(VENV)/.has-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest tests/geometry tests/world -k "not fcl" $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(SPREAD) tests/geometry tests/world -k "not fcl" $(ARGS)
 
 # Needs PostgreSQL's server programs.
 test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
