@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from hitgrid.errors import InvalidInputError, LimitError, NotFoundError, UnavailableError
+from hitgrid.hosting import quick
 from hitgrid.hosting.capacity import Capacity
 from hitgrid.hosting.codec import LARGE_BODY_BYTES, LARGE_REPLY_ELEMENTS
 from hitgrid.hosting.local import LocalHost
@@ -227,3 +228,32 @@ def test_large_bodies_and_replies_mean_what_small_ones_do(hosted):
     async def _(rig):
         assert (await rig.call("w", "info"))["objects"] == len(rows) + 1
         assert await rig.call("w", "get_mesh", name="m") == mesh
+
+
+@pytest.mark.parametrize(
+    ("persist", "count", "shape", "change", "is_at_once"),
+    [
+        (False, 200, BALL, {}, True),
+        (True, 200, BALL, {}, False),
+        (False, 2000, BALL, {}, False),
+        (False, 200, {"type": "hull", "points": [*np.eye(3).tolist(), [-1, -1, -1]]}, {}, False),
+        (False, 200, BALL, {"spawn": [{"shape": BALL, "ids": [999]}]}, False),
+    ],
+)
+def test_only_a_small_unstored_tick_takes_no_turn(
+    hosted, monkeypatch, persist, count, shape, change, is_at_once
+):
+    monkeypatch.setattr(quick, "_QUICK_SECONDS", 60)
+
+    @hosted()
+    async def _(rig):
+        places = [[10 + 5 * row, 0, 0] for row in range(count)]
+        await rig.call("room", "configure", persist=persist)
+        spawn = {"shape": shape, "ids": list(range(count)), "positions": places}
+        await rig.call("room", "tick", update={"spawn": [spawn]})
+        update = change | {"move": {"ids": [0], "positions": [places[1]]}}
+        tick = asyncio.create_task(rig.call("room", "tick", update=update))
+        await asyncio.sleep(0)
+        assert tick.done() == is_at_once
+        assert (await tick)["began"] == [[0, 1]]
+        assert await rig.versions() == {"room": 3}

@@ -12,13 +12,13 @@ from hitgrid.hosting.background import in_background
 from hitgrid.hosting.capacity import Capacity, Ledger
 from hitgrid.hosting.codec import Codec
 from hitgrid.hosting.host import Events, HostStats, stopping, unknown_world
+from hitgrid.hosting.quick import quick_request
 from hitgrid.hosting.resident import Resident
 from hitgrid.hosting.turns import Turns
 from hitgrid.limits import Limits
-from hitgrid.schema.operations import OPERATIONS, PICK, Effect, Operation
+from hitgrid.schema.operations import OPERATIONS, Effect, Operation
 from hitgrid.schema.replies import WorldInfo, WorldList
-from hitgrid.schema.requests import Pick
-from hitgrid.schema.wire import Format, Payload, encode, read_request
+from hitgrid.schema.wire import Format, Payload, encode
 from hitgrid.storage.journal import Journal
 from hitgrid.storage.store import FencedError, InDoubtError, Store
 from hitgrid.world import Engine, warm_up
@@ -26,7 +26,6 @@ from hitgrid.world import Engine, warm_up
 Result = TypeVar("Result")
 
 _WORKERS = 32  # one a busy world, so that a few long ticks do not hold up the rest
-_SMALL_BODY = 4096
 
 
 class LocalHost:
@@ -75,7 +74,7 @@ class LocalHost:
     async def call(self, world: str, operation: str, payload: Payload) -> bytes:
         """Perform the named operation when the world's turn comes."""
         declared = OPERATIONS[operation]
-        if declared is PICK and (reply := self._pick_at_once(world, payload)):
+        if reply := self._answer_at_once(world, declared, payload):
             return reply
         try:
             return await self._in_turn(world, len(payload.body), self._answer, declared, payload)
@@ -125,19 +124,15 @@ class LocalHost:
         for close in (self._workers.shutdown, self._codec.close, self._store.close):
             await asyncio.to_thread(close)
 
-    def _pick_at_once(self, name: str, payload: Payload) -> bytes | None:
-        """Answer a pick that costs less than handing it to a thread would."""
+    def _answer_at_once(
+        self, name: str, operation: Operation[Any], payload: Payload
+    ) -> bytes | None:
         world = self._worlds.get(name)
-        if world is None or not self._turns.is_free(name) or len(payload.body) > _SMALL_BODY:
+        if world is None or self._is_closing or not self._turns.is_free(name):
             return None
-        if not world.picks_quickly:
+        if (request := quick_request(world, operation, payload)) is None:
             return None
-        pick = read_request(PICK, payload)
-        if not isinstance(pick, Pick) or pick.radius or pick.max_hits > 1:
-            return None
-        if pick.at_tick is not None:
-            return None
-        return encode(world.perform(PICK, pick), payload.reply_format)
+        return encode(world.perform(operation, request), payload.reply_format)
 
     async def _until_ready(self) -> None:
         await self._start_is_over.wait()

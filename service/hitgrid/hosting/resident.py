@@ -9,14 +9,11 @@ from hitgrid.errors import LimitError
 from hitgrid.hosting.capacity import Ledger
 from hitgrid.hosting.feed import Feed
 from hitgrid.schema.fields import Model
-from hitgrid.schema.operations import INFO, PICK, Operation
+from hitgrid.schema.operations import INFO, Operation
 from hitgrid.schema.requests import Nothing
 from hitgrid.storage.journal import Journal
 from hitgrid.world import Write
 from hitgrid.world.state import State
-
-_QUICK_SECONDS = 0.002
-_SMALL_GRID = 4096  # boxes; a larger one is slow to map for its first ray
 
 
 class Resident:
@@ -26,27 +23,19 @@ class Resident:
         self.journal, self._engine, self._ledger = journal, journal.engine, ledger
         self.feed = Feed()
         self._engine.observer = self.feed.publish
-        self._picked_quickly = False
+        self.last_seconds: dict[Operation[Any], float] = {}
+        """The processor time that each operation took when it was last performed."""
         self._publish()
-
-    @property
-    def picks_quickly(self) -> bool:
-        """Whether a plain pick has nothing to build first, and the last one was quick."""
-        if not (self._picked_quickly and self._engine.is_settled):
-            return False
-        grids = self._engine.state.index.grids
-        return all(len(grid) <= _SMALL_GRID or "occupancy" in vars(grid) for grid in grids)
 
     def perform(self, operation: Operation[Any], request: Model) -> Any:
         """Answer a request. A write is stored before it is answered."""
-        if operation.writes:
-            return self._write(operation, request)
-        if operation is not PICK:
-            return self._engine.perform(operation, request)
         started = thread_time()
-        reply = self._engine.perform(operation, request)
-        self._picked_quickly = thread_time() - started < _QUICK_SECONDS
-        return reply
+        try:
+            if operation.writes:
+                return self._write(operation, request)
+            return self._engine.perform(operation, request)
+        finally:
+            self.last_seconds[operation] = thread_time() - started
 
     def _write(self, operation: Operation[Any], request: Model) -> Any:
         state, started = self._engine.state, perf_counter()
