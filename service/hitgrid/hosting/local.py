@@ -3,9 +3,9 @@
 import asyncio
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from hitgrid.hosting.background import in_background
@@ -74,10 +74,15 @@ class LocalHost:
     async def call(self, world: str, operation: str, payload: Payload) -> bytes:
         """Perform the named operation when the world's turn comes."""
         declared = OPERATIONS[operation]
-        if reply := self._answer_at_once(world, declared, payload):
+        waits = self._is_closing or not self._turns.is_free(world)
+        if not waits and (reply := self._answer_at_once(world, declared, payload)):
             return reply
         try:
-            return await self._in_turn(world, len(payload.body), self._answer, declared, payload)
+            async with self._holding(world, len(payload.body)):
+                # Or else one slow call would send all after it to threads, until the queue empties.
+                if waits and (reply := self._answer_at_once(world, declared, payload)):
+                    return reply
+                return await self._on_worker(self._turn, self._answer, world, declared, payload)
         finally:
             if declared.writes:
                 self._compact_if_due(world)
@@ -86,7 +91,7 @@ class LocalHost:
         self, world: str, after: str | None, types: frozenset[str], patience: float
     ) -> Events:
         """Readers take no turn, unless the world has to be loaded."""
-        resident = self._worlds.get(world) or await self._in_turn(world, 0, self._find)
+        resident = self._worlds.get(world) or await self._in_turn(world, self._find)
         if resident is None:
             raise unknown_world(world)
         return await resident.feed.read(after, types, patience)
@@ -102,7 +107,7 @@ class LocalHost:
 
     async def delete(self, world: str) -> None:
         """Remove a world when its turn comes."""
-        await self._in_turn(world, 0, self._delete)
+        await self._in_turn(world, self._delete)
 
     async def stats(self) -> HostStats:
         """The totals, as of each world's last finished write."""
@@ -128,9 +133,7 @@ class LocalHost:
         self, name: str, operation: Operation[Any], payload: Payload
     ) -> bytes | None:
         world = self._worlds.get(name)
-        if world is None or self._is_closing or not self._turns.is_free(name):
-            return None
-        if (request := quick_request(world, operation, payload)) is None:
+        if world is None or (request := quick_request(world, operation, payload)) is None:
             return None
         return encode(world.perform(operation, request), payload.reply_format)
 
@@ -139,16 +142,19 @@ class LocalHost:
         if not self._is_ready:
             raise stopping()
 
-    async def _in_turn(
-        self, name: str, nbytes: int, work: Callable[..., Result], *arguments: Any
-    ) -> Result:
+    @asynccontextmanager
+    async def _holding(self, name: str, nbytes: int = 0) -> AsyncIterator[None]:
         if self._is_closing:
             raise stopping()
         self._turns.check_room(name, nbytes)
         async with self._turns.take(name, nbytes):
             if not self._is_ready:
                 await self._until_ready()
-            return await self._on_worker(self._turn, work, name, *arguments)
+            yield
+
+    async def _in_turn(self, name: str, work: Callable[[str], Result]) -> Result:
+        async with self._holding(name):
+            return await self._on_worker(self._turn, work, name)
 
     def _turn(self, work: Callable[..., Result], name: str, *arguments: Any) -> Result:
         try:
