@@ -30,7 +30,7 @@ def _wrk(port: int, path: str) -> list[float]:
         "wrk",
         "-t1",
         "-c16",
-        "-d4s",
+        "-d2s",
         f"-s{HERE / 'clicks.lua'}",
         f"http://127.0.0.1:{port}{path}",
     ]
@@ -45,7 +45,7 @@ def picks() -> None:
         return
     with serving() as port, serving(STOCK) as stock:
         path = Link(port).create("swarm", ours.spawns(SWARM))
-        runs = np.array([(_wrk(port, f"{path}/pick"), _wrk(stock, "/pick")) for _ in range(3)])
+        runs = np.array([(_wrk(port, f"{path}/pick"), _wrk(stock, "/pick")) for _ in range(10)])
     for name, (rate, p50, p99, errors) in zip(("hitgrid", "stock"), runs.mean(axis=0), strict=True):
         print(
             f"picks, {name}: {rate:,.0f}/s, p50 {p50:.2f} ms, p99 {p99:.2f} ms, {errors:g} errors"

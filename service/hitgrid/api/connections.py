@@ -1,8 +1,9 @@
 """HTTP connections that a stalled or endless peer cannot hold on to."""
 
 import asyncio
+import weakref
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
@@ -11,6 +12,27 @@ from hitgrid.api.problems import problem
 
 MAX_HEADER_BYTES = 64 * 1024
 MIN_BYTES_A_SECOND = 1024
+_SMALL_REPLY = 16 * 1024
+
+
+class _Joiner:
+    """Sends a small reply's head with its body, as one packet costs less than two."""
+
+    def __init__(self, cycle: RequestResponseCycle) -> None:
+        self._cycle, self._transport = weakref.ref(cycle), cycle.transport
+        self._held = b""
+
+    def write(self, data: bytes) -> None:
+        self._held += data
+        if not ((cycle := self._cycle()) and 0 < cycle.expected_content_length <= _SMALL_REPLY):
+            self._transport.write(self._held)
+            self._held = b""
+
+    def is_closing(self) -> bool:
+        return self._transport.is_closing()
+
+    def close(self) -> None:
+        self._transport.close()
 
 
 class Connection(HttpToolsProtocol):
@@ -91,6 +113,8 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._answering = cycle
+        if cycle.scope["method"] != "HEAD":  # which announces a body that never comes
+            cycle.transport = cast("asyncio.Transport", _Joiner(cycle))
         super()._start_asgi_task(cycle, app)
 
     def connection_lost(self, exc: Exception | None) -> None:
