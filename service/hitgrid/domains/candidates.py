@@ -21,6 +21,7 @@ from hitgrid.jit import WIDTH, in_chunks, kernel, resized
 from hitgrid.limits import Limits
 
 _KEPT_PER_OBJECT = 32
+_LARGE_BATCH = 1 << 16
 NO_PAIRS = np.empty((0, 2), np.int32)
 
 
@@ -31,6 +32,17 @@ def _drop_rows(pairs: Array, rows: Array, count: int) -> int:
         count -= 1
         pairs[row] = pairs[count]
     return count
+
+
+def _pooled(batches: Iterable[Array]) -> Iterator[Array]:
+    """The same pairs with small batches joined, since each costs its taker a few calls."""
+    held = NO_PAIRS
+    for pairs in batches:
+        held = np.concatenate((held, pairs))
+        if len(held) > _LARGE_BATCH:
+            yield held
+            held = NO_PAIRS
+    yield held
 
 
 class Candidates:
@@ -99,7 +111,8 @@ class Candidates:
         """Candidates with a `fast` object, at any time since `movers` left `origins`."""
         self._index.settle()
         search = Search(self._index, self._limits)
-        return map(self._allowed, swept_candidates(search, self._index, origins, fast, movers))
+        batches = swept_candidates(search, self._index, origins, fast, movers)
+        return map(self._allowed, _pooled(batches))
 
     def _near(self, slots: Array, margin: float, *, static_too: bool) -> Iterator[Array]:
         index = self._index

@@ -9,27 +9,33 @@ from hitgrid.domains.padding import bounding_boxes
 from hitgrid.domains.paths import pairs_along
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.sizing import build_grids, slice_boxes, slice_counts
-from hitgrid.geometry.vectors import Array, load, magnitude, sub
-from hitgrid.jit import kernel
+from hitgrid.geometry.vectors import Array, greater, load, magnitude, sub
+from hitgrid.jit import kernel, unsigned
 
 _DRIFT_SHARE = 0.08  # of a domain: whatever moved less is found from where it now is
 _SLICES_A_PATH = 4
 
 
 @kernel
-def measure_steps(positions: Array, origins: Array, slots: Array, steps: Array) -> None:
-    for row, slot in enumerate(slots):
-        steps[row] = magnitude(sub(load(positions, slot), load(origins, slot)))
+def _sort_out(
+    positions: Array, origins: Array, slots: Array, most: float, far: Array
+) -> tuple[int, float]:
+    """List those that moved by more than `most`. Also gives the longest step of the others."""
+    count, drift = 0, 0.0
+    for slot in slots:
+        step = magnitude(sub(load(positions, slot), load(origins, slot)))
+        far[unsigned(count)] = slot
+        count += step > most
+        drift = greater(drift, step * (step <= most))
+    return count, drift
 
 
 def swept_candidates(
     search: Search, index: Index, origins: Array, fast: Array, movers: Array
 ) -> Iterator[Array]:
     """Pairs with one of `fast`. `movers` are all that may have moved from `origins`, those too."""
-    bodies, steps = index.objects.bodies, np.empty(len(movers))
-    measure_steps(bodies.position, origins, movers, steps)
-    is_near = steps <= _DRIFT_SHARE * index.size
-    drift = float(steps.max(initial=0.0, where=is_near))
+    bodies, far = index.objects.bodies, np.empty_like(movers)
+    count, drift = _sort_out(bodies.position, origins, movers, _DRIFT_SHARE * index.size, far)
     nobody = np.zeros(len(index.homes), np.bool_)
 
     def paths(slots: Array, grown: float) -> tuple[Array, Array, Array]:
@@ -39,13 +45,13 @@ def swept_candidates(
     boxes, travels, owners = own = paths(fast, drift)
     for grid in index.grids:
         yield from search.current(pairs_along(*own, grid.cells), (ANY_SEGMENT, grid.serial), nobody)
-    if not len(far := movers[~is_near]):
+    if not count:
         return
     # Those that came from afar were not where the index has them, so they visit the fast paths.
     lengths, widths = abs(travels).max(axis=1), (boxes[:, 1] - boxes[:, 0]).max(axis=1)
     size = max(index.size, float(np.median(lengths)) / _SLICES_A_PATH)
     chain, rows = slice_boxes(boxes, travels, slice_counts(lengths, widths, size))
-    visitors = paths(far, 0.0)
+    visitors = paths(far[:count], 0.0)
     for grid in build_grids(chain, owners[rows], size, index.objects.filters):
         yield from search.current(
             pairs_along(*visitors, grid.cells), (ANY_SEGMENT, ANY_SEGMENT), nobody
