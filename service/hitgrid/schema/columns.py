@@ -164,16 +164,17 @@ class TextIds(list[Any]):
     """A long column of string ids, also as one UTF-8 text in which a zero byte follows each."""
 
     text: Array
+    """With spare bytes after it, so that a whole word can be read anywhere."""
     ends: Array
 
     @classmethod
     def of(cls, ids: Sequence[Any]) -> Self | None:
         """None unless all are plainly valid strings."""
         try:
-            text = np.frombuffer(bytearray("\0".join(ids), "utf-8") + b"\0", np.uint8)
+            text = np.frombuffer(bytearray("\0".join(ids), "utf-8") + bytes(8), np.uint8)
         except (TypeError, UnicodeEncodeError):
             return None
-        ends = np.flatnonzero(text == 0)
+        ends = np.flatnonzero(text[:-7] == 0)
         lengths = np.diff(ends, prepend=-1) - 1
         if len(ends) != len(ids) or not 0 < lengths.min() <= lengths.max() <= MAX_ID_CHARACTERS:
             return None

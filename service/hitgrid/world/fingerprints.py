@@ -5,15 +5,17 @@ This is only a cache of one: it may not know an id, and is then built again when
 """
 
 import secrets
+from functools import partial
 
 import numpy as np
 
 from hitgrid.geometry.vectors import Array
-from hitgrid.jit import inline, kernel, prefetch, wide
+from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned, wide
 from hitgrid.schema.columns import TextIds
 from hitgrid.world.id_table import UNKNOWN
 
 _AHEAD = 16
+_GRAIN = 16384
 
 
 @inline
@@ -24,18 +26,26 @@ def _mixed(state: int, word: int, factor: int) -> int:
     return state
 
 
+@inline
+def _word_at(text: Array, begin: int, end: int) -> int:
+    """Up to seven bytes, under a bit that tells how many. Reading all seven spares a branch."""
+    word, top = 0, 1 << 8 * min(end - begin, 7)
+    for at in range(7):
+        word |= wide(text[unsigned(begin + at)]) << 8 * at
+    return word & top - 1 | top
+
+
 @kernel
-def _fingerprint(text: Array, ends: Array, seeds: tuple[int, int], prints: Array) -> None:
-    start = 0
-    for row, end in enumerate(ends):
+def _fingerprint(
+    text: Array, ends: Array, seeds: tuple[int, int], prints: Array, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
         first, second = seeds
-        for begin in range(start, end, 7):
-            word = 1
-            for byte in text[begin : min(begin + 7, end)]:
-                word = word << 8 | wide(byte)
+        for begin in range(ends[row - 1] + 1 if row else 0, ends[row], 7):
+            word = _word_at(text, begin, ends[row])
             first = _mixed(first, word, 0x5851F42D4C957F2D)
             second = _mixed(second, word, 0x369DEA0F31A53F85)
-        prints[row, 0], prints[row, 1], start = first, second, end + 1
+        prints[row, 0], prints[row, 1] = first, second
 
 
 @inline
@@ -62,7 +72,9 @@ def _insert(table: Array, prints: Array, slots: Array) -> None:
 @kernel
 def _look_up(table: Array, prints: Array, is_current: Array, slots: Array) -> None:
     for row in range(len(slots)):
-        prefetch(table, _home(table, prints, min(row + _AHEAD, len(slots) - 1)))
+        ahead = _home(table, prints, min(row + _AHEAD, len(slots) - 1))
+        prefetch(table, ahead)
+        prefetch(table, (ahead + 2) & (len(table) - 1))  # a row may straddle, or be taken
         slot = table[_place_of(table, prints, row), 2]
         slots[row] = slot if is_current[slot] else UNKNOWN
 
@@ -79,13 +91,17 @@ class Fingerprints:
 
     def _prints(self, ids: TextIds) -> Array:
         prints = np.empty((len(ids), 2), np.int64)
-        _fingerprint(ids.text, ids.ends, self._seeds, prints)
+        in_chunks(partial(_fingerprint, ids.text, ids.ends, self._seeds, prints), len(ids), _GRAIN)
         return prints
 
     def find(self, ids: TextIds) -> Array:
         """The slot of each id, or `UNKNOWN`."""
-        slots = np.empty(len(ids), np.int64)
-        _look_up(self._table, self._prints(ids), self._is_current, slots)
+        prints, slots = self._prints(ids), np.empty(len(ids), np.int64)
+        in_chunks(
+            lambda a, b: _look_up(self._table, prints[a:b], self._is_current, slots[a:b]),
+            len(ids),
+            _GRAIN,
+        )
         return slots
 
     def forget(self, slots: Array) -> None:
