@@ -54,6 +54,7 @@ def layouts() -> dict[str, Contender]:
         **{layout.__name__.replace("_", " "): _ticking(layout(COUNT)) for layout in layouts},
         "sparse ids, in another order": _ticking(SWARM, sparse, shuffled),
         "string ids, in another order": _ticking(SWARM, np.char.mod("fish-%x", sparse), shuffled),
+        "and 1,000 bullets, 1 a tick": _with_bullets(1000, 1.0),
         "and 1,000 bullets, 10 a tick": _with_bullets(1000, 10.0),
     }
 
@@ -113,6 +114,6 @@ def report(contenders: dict[str, Contender], steps: int) -> None:
 
 
 if __name__ == "__main__":
-    report(layouts(), 25)
+    report(layouts(), 60)
     print()
     report(queries(), 1000)
