@@ -3,9 +3,10 @@
 import uuid
 from itertools import cycle, islice
 
+import gevent
 import ours
 import scenes
-from locust import FastHttpUser, constant_pacing, task
+from locust import FastHttpUser, constant_pacing, events, task
 from servers import MSGPACK, pack
 
 ROOM = scenes.swarm(200)
@@ -15,6 +16,14 @@ TICKS = [pack({"update": {"move": {"ids": IDS, "positions": at}}}) for at in _WA
 PICK = pack(
     {"camera": ours.camera_on(ROOM), "viewport": ours.VIEWPORT, "mouse": {"x": 900, "y": 500}}
 )
+
+
+@events.init.add_listener
+def _leave_out_the_start(environment, **_):
+    """A user counts as spawned before it has made its room, so `--reset-stats` comes too soon."""
+    environment.events.spawning_complete.add_listener(
+        lambda **_: gevent.spawn_later(3, environment.stats.reset_all)
+    )
 
 
 class Room(FastHttpUser):

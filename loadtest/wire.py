@@ -84,7 +84,7 @@ def big_ticks() -> None:
 
 def _run_rooms(count: int) -> dict[str, dict]:
     with serving() as port, tempfile.TemporaryDirectory() as folder:
-        flags = f"--headless --reset-stats -u{count} -r100 -t12s --host=http://127.0.0.1:{port}"
+        flags = f"--headless -u{count} -r100 -t18s --host=http://127.0.0.1:{port}"
         command = [sys.executable, "-m", "locust", *flags.split(), f"--csv={folder}/run"]
         subprocess.run([*command, "-f", HERE / "locustfile.py"], capture_output=True, check=False)
         with Path(folder, "run_stats.csv").open() as file:
