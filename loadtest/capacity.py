@@ -4,6 +4,7 @@ Each figure is taken in a fresh process. Memory is the resident set, as Linux re
 """
 
 import argparse
+import ctypes
 import gc
 import mmap
 from concurrent.futures import ProcessPoolExecutor
@@ -78,14 +79,16 @@ def megabytes_of(kind):
 
 
 def bytes_a_sphere(total):
-    """After enough ticks for the index to have all its parts."""
+    """At spawn, at most between ticks, and once glibc has given back what those left free."""
     load_kernels()
     scene, before = swarm(total), resident_bytes()
     step, most = ours.ticks(scene), 0
+    spawned = resident_bytes() - before
     for centres in islice(walk(scene.centres), 40):
         step(centres)
         most = max(most, resident_bytes() - before - centres.nbytes)
-    return most / total
+    ctypes.CDLL(None).malloc_trim(0)
+    return spawned / total, most / total, (resident_bytes() - before - centres.nbytes) / total
 
 
 def churn(minutes):
@@ -127,7 +130,8 @@ def main():
     if minutes := parser.parse_args().churn:
         print("{:,} ticks of churn; MB along the way: {}".format(*churn(minutes)))
         return
-    print(f"1,000,000 moving spheres: at most {apart(bytes_a_sphere, 10**6):.0f} bytes each")
+    each = apart(bytes_a_sphere, 10**6)
+    print("1,000,000 spheres, bytes each: {:.0f} new, {:.0f} ticking, {:.0f} in use".format(*each))
     print(f"1,000,000 triangles, from arrays to first query: {apart(seconds_until_ready):.2f} s")
     spheres, meshes = apart(megabytes_of, "sphere"), apart(megabytes_of, "mesh")
     print(f"{INSTANCES:,} spheres: {spheres:.1f} MB")

@@ -27,7 +27,7 @@ from hitgrid.world.undo import Undo
 
 NO_SLOTS = np.empty(0, np.int64)
 _BYTES_A_WORLD = 32 << 10
-_BYTES_AN_OBJECT = 400
+_BYTES_AN_OBJECT = 440
 
 
 class Brought(NamedTuple):
