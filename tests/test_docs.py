@@ -1,7 +1,9 @@
-"""The manual's examples run as written."""
+"""The manual's examples run as written, and its links lead somewhere."""
+
+import re
 
 import pytest
-from manual import DEFAULT_URL, PAGES, blocks, run_curl_session
+from manual import DEFAULT_URL, FENCE, PAGES, README, blocks, run_curl_session
 
 
 def each(pages):
@@ -35,3 +37,33 @@ def test_the_curl_session(url):
     printed, shown = run_curl_session(url)
     assert len(shown) == 3
     assert printed == shown
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """Each relative link's file and anchor."""
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in targets]
+
+
+@each(PAGES)
+def test_links_resolve(page):
+    broken = [
+        (file.name, anchor)
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert not broken
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES) - {file for file, _ in links(README)} <= {README}
