@@ -18,7 +18,7 @@ from hitgrid.cluster.tenancy import ElsewhereError
 from hitgrid.errors import HitgridError, NotFoundError, UnavailableError
 from hitgrid.hosting.background import in_background
 from hitgrid.hosting.host import Events, HostStats, stopping, unknown_world
-from hitgrid.schema.operations import INFO, OPERATIONS, Effect
+from hitgrid.schema.operations import INFO, OPERATIONS, WRITING, Effect
 from hitgrid.schema.replies import WorldInfo, WorldList
 from hitgrid.schema.wire import Format, Payload, decode, encode
 from hitgrid.storage.postgres.store import PostgresStore
@@ -32,7 +32,6 @@ _ROUTES_KEPT = 100_000
 _LARGE_BODY = 1 << 20
 _LOADS_AT_ONCE = 8
 _STATS_SECONDS = 2
-_WRITES = (Effect.WRITE, Effect.CREATE)
 
 _log = logging.getLogger(__name__)
 
@@ -163,7 +162,7 @@ class Gateway:
             if host is None or host not in self._members.reachable:
                 host = await self._route(world, effect)
             try:
-                return await self._send(host, send, world if effect in _WRITES else None)
+                return await self._send(host, send, world if effect in WRITING else None)
             except ElsewhereError:
                 self._routes.pop(world, None)
             except (NotFoundError, UnavailableError):

@@ -24,6 +24,9 @@ class Effect(Enum):
     """Changes a world, and makes it first if need be."""
 
 
+WRITING = (Effect.WRITE, Effect.CREATE)
+
+
 @dataclass(frozen=True, eq=False)
 class Operation(Generic[Reply]):
     """One thing that can be asked of a world."""
@@ -42,7 +45,7 @@ class Operation(Generic[Reply]):
     @property
     def writes(self) -> bool:
         """Whether it raises the world's version."""
-        return self.effect in (Effect.WRITE, Effect.CREATE)
+        return self.effect in WRITING
 
 
 _BALL = {"type": "sphere", "radius": 1.5}
