@@ -11,29 +11,23 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
+import bodies
 import numpy as np
 import ours
 import scenes
-from servers import Link, pack, serving
+from servers import Link, serving
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.cluster.rig import Cluster, running_postgres
 
 SWARM = scenes.swarm(100_000)
-VIEW = {"camera": ours.camera_on(SWARM), "viewport": ours.VIEWPORT}
 ROOM, ROOMS, CALLERS, SECONDS = scenes.swarm(1000), 16, 8, 8
 _JIFFIES = os.sysconf("SC_CLK_TCK")
 
 
 def _clicks(count: int) -> list[bytes]:
     size = [ours.VIEWPORT["width"], ours.VIEWPORT["height"]]
-    points = np.random.default_rng(0).uniform(0, size, (count, 2)).tolist()
-    return [pack(VIEW | {"mouse": {"x": x, "y": y}}) for x, y in points]
-
-
-def _ticks(scene: scenes.Scene, count: int) -> list[bytes]:
-    ids, steps = np.arange(scene.movers), islice(scenes.walk(scene.centres), count)
-    return [pack({"update": {"move": {"ids": ids, "positions": at}}}) for at in steps]
+    return bodies.clicks(SWARM, np.random.default_rng(0).uniform(0, size, (count, 2)))
 
 
 def pick_latency(alone: int, gateway: int) -> None:
@@ -61,14 +55,13 @@ def _cpu_seconds(gateway: int, hosts: list[int]) -> np.ndarray:
 
 def tick_rate(port: int, label: str, cluster: Cluster | None = None) -> None:
     """New stored rooms, in which everything moves, ticked as fast as they answer."""
-    link, bodies = Link(port), _ticks(ROOM, 16)
-    bodies += bodies[::-1]  # there and back, so that no step is a jump
+    link, ticks = Link(port), bodies.round_trip(ROOM, 16)
     names = [f"{label.replace(' ', '-')}-{number}" for number in range(ROOMS)]
     paths = [link.create(name, ours.spawns(ROOM), persist=True) for name in names]
 
     def call(caller: int) -> int:
         own, done = Link(port), 0
-        for body in cycle(bodies):
+        for body in cycle(ticks):
             for path in paths[caller::CALLERS]:
                 own.send("POST", f"{path}/tick", body)
                 done += 1
@@ -93,7 +86,7 @@ def recovery(cluster: Cluster, port: int, victim: str) -> None:
         if cluster.node_of(name) is node:
             break
     path, [click] = link.create(name, ours.spawns(SWARM), persist=True), _clicks(1)
-    for body in _ticks(SWARM, 20):
+    for body in islice(bodies.ticks(SWARM), 20):
         link.send("POST", f"{path}/tick", body)
     expected, [host] = link.send("POST", f"{path}/pick", click), node.hosts()
     start = perf_counter()

@@ -1,8 +1,9 @@
 """A game's mix for locust. Each user is a room: it ticks ten times a second, and is clicked in."""
 
 import uuid
-from itertools import cycle, islice
+from itertools import cycle
 
+import bodies
 import gevent
 import ours
 import scenes
@@ -10,12 +11,7 @@ from locust import FastHttpUser, constant_pacing, events, task
 from servers import MSGPACK, pack
 
 ROOM = scenes.swarm(200)
-IDS = ours.spawns(ROOM)[0]["ids"]
-_WALK = list(islice(scenes.walk(ROOM.centres), 100))
-TICKS = [pack({"update": {"move": {"ids": IDS, "positions": at}}}) for at in _WALK + _WALK[::-1]]
-PICK = pack(
-    {"camera": ours.camera_on(ROOM), "viewport": ours.VIEWPORT, "mouse": {"x": 900, "y": 500}}
-)
+TICKS, [PICK] = bodies.round_trip(ROOM, 100), bodies.clicks(ROOM, [(900, 500)])
 
 
 @events.init.add_listener

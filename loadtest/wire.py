@@ -8,20 +8,21 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from time import monotonic, perf_counter, sleep
 
+import bodies
 import numpy as np
 import ours
 import scenes
-from servers import STOCK, Link, pack, serving
+from servers import STOCK, Link, serving
 from timing import Contender, race
 
 HERE = Path(__file__).parent
 SWARM = scenes.swarm(100_000)
-VIEW = {"camera": ours.camera_on(SWARM), "viewport": ours.VIEWPORT}
+VIEW = bodies.view_of(SWARM)
 
 
 def _wrk(port: int, path: str) -> list[float]:
@@ -53,14 +54,6 @@ def picks() -> None:
     print(f"picks: {runs[:, 0, 0].mean() / runs[:, 1, 0].mean():.2f} times the stock route")
 
 
-def _tick_bodies(scene: scenes.Scene):
-    ids = np.arange(scene.movers)
-    return (
-        pack({"update": {"move": {"ids": ids, "positions": at}}})
-        for at in scenes.walk(scene.centres)
-    )
-
-
 def big_ticks() -> None:
     """A tick of 100,000 movers, beside the same in process and an echo of the same bytes."""
     with serving() as port, serving(STOCK) as stock:
@@ -69,7 +62,7 @@ def big_ticks() -> None:
             links = []  # a new one each round, as a server hangs up on one that idles
             return Contender(
                 lambda body: links[-1].send("POST", path, body),
-                _tick_bodies(SWARM),
+                bodies.ticks(SWARM),
                 lambda: links.append(Link(port)),
             )
 
@@ -112,9 +105,9 @@ def rooms() -> None:
 
 def _tick_a_million(port: int, started, stop) -> None:
     scene, link = scenes.swarm(1_000_000), Link(port)
-    path, bodies = link.create("million", ours.spawns(scene)), list(islice(_tick_bodies(scene), 6))
+    path, ticks = link.create("million", ours.spawns(scene)), bodies.round_trip(scene, 6)
     deadline = monotonic() + 120
-    for turn, body in enumerate(cycle(bodies + bodies[::-1])):
+    for turn, body in enumerate(cycle(ticks)):
         link.send("POST", f"{path}/tick", body)
         if turn == 3:
             started.set()
@@ -124,8 +117,8 @@ def _tick_a_million(port: int, started, stop) -> None:
 
 def _pick_waits(link: Link, path: str) -> list[float]:
     waits, rng = [], np.random.default_rng(0)
-    for x, y in rng.uniform(0, 1080, (3000, 2)).tolist():
-        body, start = pack(VIEW | {"mouse": {"x": x, "y": y}}), perf_counter()
+    for body in bodies.clicks(SWARM, rng.uniform(0, 1080, (3000, 2))):
+        start = perf_counter()
         link.send("POST", f"{path}/pick", body)
         waits.append(1000 * (perf_counter() - start))
         sleep(0.002)
