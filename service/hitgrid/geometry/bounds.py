@@ -37,6 +37,7 @@ from hitgrid.geometry.vectors import (
     apply,
     as_basis,
     as_vec,
+    centre_and_half,
     compose,
     dot,
     greater,
@@ -140,7 +141,7 @@ def _upright_bounds(body: Body, tight: bool) -> tuple[Vec, Vec]:
     for row in range(len(corners)):
         point = apply(basis, load(corners, row))
         low, high = lower(low, point), upper(high, point)
-    return times(add(low, high), 0.5), times(sub(high, low), 0.5)
+    return centre_and_half(low, high)
 
 
 @routine

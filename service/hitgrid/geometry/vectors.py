@@ -225,6 +225,12 @@ def rotation_basis(x: float, y: float, z: float, w: float) -> Basis:
 
 
 @inline
+def centre_and_half(low: Vec, high: Vec) -> tuple[Vec, Vec]:
+    """Of the box between two corners."""
+    return times(add(low, high), 0.5), times(sub(high, low), 0.5)
+
+
+@inline
 def slab_interval(low: Vec, high: Vec, rate: Vec) -> tuple[float, float]:
     """When a point that leaves the origin at velocity `1 / rate` enters and leaves a box."""
     a, b = product(low, rate), product(high, rate)

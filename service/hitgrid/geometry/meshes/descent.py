@@ -38,6 +38,7 @@ from hitgrid.geometry.vectors import (
     along,
     apply,
     as_vec,
+    centre_and_half,
     compose,
     dot,
     greater,
@@ -136,11 +137,6 @@ def begin(a: Body, b: Body, travel: Vec, stack: Array) -> Descent:
 
 
 @inline
-def _between(low: Vec, high: Vec) -> _Box:
-    return times(add(low, high), 0.5), times(sub(high, low), 0.5)
-
-
-@inline
 def _box(body: Body, part: int) -> _Box:
     if body.form != MESH:
         return ZERO, ZERO if body.form == BALL else local_bounds(body)[1]
@@ -152,7 +148,7 @@ def _box(body: Body, part: int) -> _Box:
         p, q, r = corners_of(faces_in(model["faces"])[~part], points_in(model["vertices"]))
         centre = as_vec(model["centre"])
         low, high = sub(lower(lower(p, q), r), centre), sub(upper(upper(p, q), r), centre)
-    return _between(low, high)
+    return centre_and_half(low, high)
 
 
 @inline
@@ -218,7 +214,7 @@ def _split(
         put_lanes(parts, 0, ~first - lane_numbers())
         return stop - first, False
     low, high = all_corners(forks[unsigned(below)]["walls"])
-    boxes, distances = _between(low, high), _new_distances()
+    boxes, distances = centre_and_half(low, high), _new_distances()
     close = _may_come_close(side, boxes, other, reach, until)
     close = close & _may_come_close(far_side, other, boxes, reach, until)
     put_lanes(parts, 0, flagged_first(close, lane_numbers() + WIDTH * below))
