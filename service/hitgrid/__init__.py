@@ -20,6 +20,7 @@ from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
 from hitgrid.schema.replies import (
+    Clashes,
     Collisions,
     Contacts,
     Domains,
@@ -56,6 +57,7 @@ __all__ = [
     "AsyncRemoteWorld",
     "Box",
     "Capsule",
+    "Clashes",
     "Client",
     "Collisions",
     "ConflictError",

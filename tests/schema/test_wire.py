@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.schema import replies, requests
+from hitgrid.schema import meshes, replies
 from hitgrid.schema.objects import Update
 from hitgrid.schema.operations import UPDATE, Effect, Operation
 from hitgrid.schema.shapes import Sphere
 from hitgrid.schema.wire import Format, Payload, encode, read_request
 
-EITHER = Operation("a", "PUT", "/{name}", Effect.CREATE, requests.PutMesh, replies.MeshInfo, "")
-FILE_ONLY = Operation("b", "POST", "/b", Effect.CREATE, requests.Import, replies.Imported, "")
+EITHER = Operation("a", "PUT", "/{name}", Effect.CREATE, meshes.PutMesh, replies.MeshInfo, "")
+FILE_ONLY = Operation("b", "POST", "/b", Effect.CREATE, meshes.Import, replies.Imported, "")
 
 
 @pytest.mark.parametrize("body", [b"v 0 0 0\n", b'{"asset": {}}', b"{\x00\xff\x80"])
@@ -30,7 +30,7 @@ def test_the_query_holds_the_fields_beside_a_file():
     matrix = (2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 2, 0, 0.5, -1e3, 0, 1)
     query = f"prefix=007&static=true&layer=4&matrix={','.join(map(str, matrix))}".encode()
     request = read_request(FILE_ONLY, Payload(b"{}", query))
-    assert request == requests.Import(file=b"{}", prefix="007", static=True, layer=4, matrix=matrix)
+    assert request == meshes.Import(file=b"{}", prefix="007", static=True, layer=4, matrix=matrix)
     with pytest.raises(InvalidInputError, match="file: may be given only once"):
         read_request(FILE_ONLY, Payload(b"{}", b"file=x"))
 

@@ -12,7 +12,8 @@ EXPORTS = [
     *("Move", "Object", "Patch", "Spawn", "Update"),
     *("Box", "Capsule", "Cylinder", "Hull", "Mesh", "Sphere"),
     *("WorldInfo", "Updated", "ObjectPage", "Poses", "Volumes", "Domains"),
-    *("Ticked", "Collisions", "Contacts", "MeshInfo", "MeshList", "MeshGeometry", "Imported"),
+    *("Ticked", "Collisions", "Contacts", "Clashes"),
+    *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
 ]
 METHODS = [

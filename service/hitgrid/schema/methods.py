@@ -124,6 +124,7 @@ class _Declared:
         update: Update | Fields | None = None,
         dt: float = 0.0,
         contacts: bool = False,
+        max_contacts: int = 1,
         report: Literal["all", "changes"] = "all",
         if_version: int | None = None,
         request_id: str | None = None,
@@ -135,10 +136,12 @@ class _Declared:
         self,
         *,
         contacts: bool = False,
+        max_contacts: int = 1,
         margin: float | None = None,
         id: IdsLike | None = None,
         static: bool = False,
         between: Sequence[int] | None = None,
+        tolerance: float | None = None,
     ) -> Collisions:
         """Find the colliding pairs without ticking."""
 
@@ -209,6 +212,7 @@ class _Declared:
         shape: Shape | Fields,
         margin: float = 0.0,
         contacts: bool = False,
+        max_contacts: int = 1,
         position: VectorLike = (0.0, 0.0, 0.0),
         rotation: VectorLike = (0.0, 0.0, 0.0, 1.0),
         scale: VectorLike = (1.0, 1.0, 1.0),
@@ -224,6 +228,7 @@ class _Declared:
         *,
         shape: Shape | Fields,
         translation: VectorLike,
+        end_rotation: VectorLike | None = None,
         position: VectorLike = (0.0, 0.0, 0.0),
         rotation: VectorLike = (0.0, 0.0, 0.0, 1.0),
         scale: VectorLike = (1.0, 1.0, 1.0),
@@ -241,8 +246,10 @@ class _Declared:
         vertices: RowsLike | None = None,
         triangles: RowsLike | None = None,
         file: FileLike | None = None,
+        heightfield: Fields | None = None,
+        weld: bool = False,
     ) -> MeshInfo:
-        """Create or replace a mesh, from arrays or from a file's bytes or `Path`."""
+        """Create or replace a mesh, from arrays, a height field, or a file's bytes or `Path`."""
 
     @performs(operations.MESHES)
     def meshes(self) -> MeshList:
@@ -265,6 +272,7 @@ class _Declared:
         static: bool = False,
         layer: int = 1,
         matrix: MatrixLike | None = None,
+        weld: bool = False,
     ) -> Imported:
         """Make an object of each part of a file, given as bytes or a `Path`."""
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from hitgrid.schema import replies, requests
+from hitgrid.schema import meshes, replies, requests
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Update
 
@@ -196,7 +196,7 @@ PUT_MESH = Operation(
     "PUT",
     "/meshes/{name}",
     Effect.CREATE,
-    requests.PutMesh,
+    meshes.PutMesh,
     replies.MeshInfo,
     "Create or replace a mesh, from arrays or from a file",
     {"name": "sail", "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "triangles": [[0, 1, 2]]},
@@ -215,7 +215,7 @@ GET_MESH = Operation(
     "GET",
     "/meshes/{name}",
     Effect.LIST,
-    requests.MeshName,
+    meshes.MeshName,
     replies.MeshGeometry,
     "Read a mesh's vertices and triangles",
     {"name": "sail"},
@@ -225,7 +225,7 @@ DELETE_MESH = Operation(
     "DELETE",
     "/meshes/{name}",
     Effect.WRITE,
-    requests.MeshName,
+    meshes.MeshName,
     replies.Updated,
     "Remove a mesh that no object uses",
     {"name": "sail"},
@@ -235,7 +235,7 @@ IMPORT_FILE = Operation(
     "POST",
     "/import",
     Effect.CREATE,
-    requests.Import,
+    meshes.Import,
     replies.Imported,
     "Make an object of each part of a file",
     {"file": b"o sail\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "prefix": "boat/"},

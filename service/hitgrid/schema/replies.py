@@ -7,6 +7,8 @@ JSON has null, an array has -1 (ids and indices; None among objects), infinity (
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
+import numpy as np
+
 from hitgrid.arrays import Array
 from hitgrid.schema.columns import INDEX, NUMBER, Column
 from hitgrid.schema.fields import ID_SCHEMA
@@ -18,6 +20,7 @@ PairColumn = Annotated[Array, Column(ID_SCHEMA, 2)]
 NumberColumn = Annotated[Array, Column(NUMBER)]
 PointColumn = Annotated[Array, Column(NUMBER, 3)]
 MatrixColumn = Annotated[Array, Column(NUMBER, 16)]
+IndexColumn = Annotated[Array, Column(INDEX)]
 
 OPTIONAL = {"optional": True}
 """Marks a field that a body leaves out, rather than sends as null, when it is None."""
@@ -100,7 +103,7 @@ class Domains:
     occupied: int
     corners: PointColumn
     sizes: NumberColumn
-    counts: Annotated[Array, Column(INDEX)]
+    counts: IndexColumn
 
 
 @dataclass(slots=True, eq=False)
@@ -111,6 +114,19 @@ class Contacts:
     normals: PointColumn
     depths: NumberColumn
     times: Annotated[Array, Column(NUMBER, nullable=True)]
+    exact: IndexColumn = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    """1 where the row is exact, and 0 where it is an estimate."""
+    rows: IndexColumn | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """With `max_contacts` above 1: where each row's pair, or id, is in its list."""
+
+
+@dataclass(slots=True, eq=False)
+class Clashes:
+    """A row for each pair: how deep one reaches into the other, and a point that deep."""
+
+    depths: Annotated[Array, Column(NUMBER, nullable=True)]
+    """Missing where two open meshes cross."""
+    points: PointColumn
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -132,6 +148,7 @@ class Collisions:
     version: int
     pairs: PairColumn
     contacts: Contacts | None = field(default=None, metadata=OPTIONAL)
+    clashes: Clashes | None = field(default=None, metadata=OPTIONAL, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -205,6 +222,7 @@ class Swept:
     point: Point | None
     normal: Point | None
     depth: float | None
+    triangle: int | None = field(default=None, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -217,6 +235,8 @@ class MeshInfo:
     bounds: tuple[Point, Point]
     area: float
     closed: bool
+    open_edges: int = field(default=0, kw_only=True)
+    """How many edges lie on an odd number of triangles."""
 
 
 @dataclass(slots=True)

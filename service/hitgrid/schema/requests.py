@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from hitgrid.schema.camera import Camera, Click, Rect, Viewport
-from hitgrid.schema.columns import Directions, Distances, Ids, Triangles, Vectors
+from hitgrid.schema.columns import Directions, Distances, Ids, Vectors
 from hitgrid.schema.fields import (
-    Affine,
     Bits,
     Count,
     Distance,
@@ -16,9 +15,9 @@ from hitgrid.schema.fields import (
     Id,
     Json,
     Length,
-    Name,
     PositiveCount,
     RequestModel,
+    Rotation,
     Vector,
     at_most,
 )
@@ -26,6 +25,7 @@ from hitgrid.schema.objects import Guarded, Posed, Update
 from hitgrid.schema.shapes import Shape
 
 Reach = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0)]
+MaxContacts = Annotated[PositiveCount, at_most(8)]
 
 
 class Nothing(RequestModel):
@@ -54,6 +54,8 @@ class Tick(Guarded):
     dt: Distance = 0.0
     """Seconds to move objects by their velocity."""
     contacts: Flag = False
+    max_contacts: MaxContacts = 1
+    """Above 1, a pair with a mesh has a contact for each surface that it meets."""
     report: Literal["all", "changes"] = "all"
     """`changes` leaves `pairs` out."""
 
@@ -87,6 +89,8 @@ class CollisionsQuery(RequestModel):
     """The pairs at the present poses."""
 
     contacts: Flag = False
+    max_contacts: MaxContacts = 1
+    """Above 1, a pair with a mesh has a contact for each surface that it meets."""
     margin: Distance | None = None
     """In place of the world's."""
     id: Ids | None = None
@@ -95,6 +99,14 @@ class CollisionsQuery(RequestModel):
     """Pairs of two static objects too."""
     between: tuple[Bits, Bits] | None = None
     """Only pairs where one's `layer` meets the first mask, and the other's the second."""
+    tolerance: Length | None = None
+    """Only pairs that clash: one reaches more than this into the other."""
+
+    @model_validator(mode="after")
+    def _margin_or_tolerance(self) -> Self:
+        if self.margin is not None and self.tolerance is not None:
+            raise ValueError("give either margin or tolerance, not both")
+        return self
 
 
 class Filtered(RequestModel):
@@ -190,42 +202,13 @@ class Overlap(Probe):
 
     margin: Distance = 0.0
     contacts: Flag = False
+    max_contacts: MaxContacts = 1
+    """Above 1, a mesh has a contact for each surface that the shape meets."""
 
 
 class Sweep(Probe):
     """The first object that a shape meets as it moves in a straight line."""
 
     translation: Vector
-
-
-class MeshName(RequestModel):
-    """One of a world's meshes."""
-
-    name: Name
-
-
-class PutMesh(MeshName):
-    """A mesh, as arrays or as the bytes of a glTF, GLB, OBJ, STL or PLY file."""
-
-    vertices: Vectors | None = None
-    triangles: Triangles | None = None
-    file: Annotated[bytes, Field(strict=True)] | None = None
-
-    @model_validator(mode="after")
-    def _arrays_or_file(self) -> Self:
-        arrays = (self.vertices is not None) + (self.triangles is not None)
-        if arrays != (2 if self.file is None else 0):
-            raise ValueError("give either vertices and triangles, or a file")
-        return self
-
-
-class Import(RequestModel):
-    """A glTF, GLB, OBJ, STL or PLY file, each placed part of which becomes an object."""
-
-    file: Annotated[bytes, Field(strict=True)]
-    prefix: Annotated[str, Field(strict=True, max_length=128)] = ""
-    """Starts each id. Importing under it again replaces what the last import brought."""
-    static: Flag = False
-    layer: Bits = 1
-    matrix: Affine | None = None
-    """Places the whole file."""
+    end_rotation: Rotation | None = None
+    """The shape turns to this on its way: about its position, steadily, and the short way."""

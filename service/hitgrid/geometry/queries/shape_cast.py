@@ -25,6 +25,7 @@ from hitgrid.geometry.bodies import (
     moved,
     support,
 )
+from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact
 from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
 from hitgrid.geometry.meshes.descent import (
@@ -38,7 +39,7 @@ from hitgrid.geometry.meshes.descent import (
 from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
 from hitgrid.geometry.queries.contact import contact_between
 from hitgrid.geometry.queries.intersection import APART, quick_verdict
-from hitgrid.geometry.queries.time_of_impact import moving_slack, time_of_impact
+from hitgrid.geometry.queries.time_of_impact import moving_slack
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,

@@ -1,8 +1,4 @@
-"""When bodies that move in straight lines first touch.
-
-Each step goes as far as the plane between the two allows (conservative advancement; van den
-Bergen, 2004). No step can pass a touch, so nothing is too thin to be met.
-"""
+"""When pairs of moving objects first touch."""
 
 import math
 
@@ -19,7 +15,7 @@ from hitgrid.geometry.bodies import (
     moved,
     slack_between,
 )
-from hitgrid.geometry.convex.gjk import measure
+from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.rays import hits, settled, through_sphere
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import one_holds_other
@@ -27,7 +23,6 @@ from hitgrid.geometry.vectors import (
     EPSILON,
     Vec,
     add,
-    dot,
     greater,
     lesser,
     load,
@@ -37,28 +32,8 @@ from hitgrid.geometry.vectors import (
     slab_interval,
     splat,
     sub,
-    times,
 )
 from hitgrid.jit import in_chunks, inline, kernel, linked, metered
-
-_MAX_STEPS = 100
-
-
-@linked
-def time_of_impact(
-    a: Body, b: Body, travel: Vec, until: float, margin: float, slack: float
-) -> float:
-    """When `b`, moving by `travel` as time goes to one, comes within `margin`; else infinity."""
-    time = 0.0
-    for _ in range(_MAX_STEPS):
-        gap = measure(a, moved(b, times(travel, time)), math.inf, slack / 4)
-        distance, closing = gap.least - a.radius - b.radius - margin, -dot(travel, gap.normal)
-        if distance <= slack:
-            break
-        if closing <= 0 or distance - closing * (until - time) > slack:
-            return math.inf
-        time = lesser(time + distance / closing, until)
-    return time
 
 
 @inline

@@ -1,7 +1,8 @@
 """Reads a world's meshes back."""
 
+from hitgrid.schema.meshes import MeshName
 from hitgrid.schema.replies import MeshGeometry, MeshList
-from hitgrid.schema.requests import MeshName, Nothing
+from hitgrid.schema.requests import Nothing
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
 from hitgrid.world.state.state import State
 

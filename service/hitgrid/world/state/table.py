@@ -31,6 +31,8 @@ COLUMNS: dict[str, Any] = {
     "pickable": "?",
     "static": "?",
     "fast": "?",
+    "sweep_rotation": "?",
+    "start_rotation": ("f8", 4),  # the rotation at the last tick, or zeros if it has not turned
     "layer": "u4",
     "mask": "u4",
     "grouped": "?",

@@ -17,6 +17,7 @@ from hitgrid.world.state.redo import Copied, Drifted, Named, Paired, Redo, Wrote
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.stored import records
+from hitgrid.world.stored.meshes import record_of
 from hitgrid.world.stored.records import STORED_COLUMNS, STORED_TEXTS, pack, pack_shared, pack_slots
 
 _LARGEST_STORED_REPLY = 256 << 10
@@ -80,7 +81,7 @@ def _record(
             has_string_ids=state.ids.names is not None,
             epoch=None if before else facts.epoch,
             settings=dict(facts.settings) if is_configured else None,
-            meshes={name: model and _mesh(model) for name, model in meshes.items()},
+            meshes={name: model and record_of(model) for name, model in meshes.items()},
             imports=changes_between(before.imports if before else {}, facts.imports),
             steps=steps,
             requests_kept=len(state.idempotency.versions),
@@ -98,12 +99,6 @@ def _reply(receipt: Receipt) -> tuple[str, bytes] | None:
     if weight_of(reply) > _LARGEST_STORED_REPLY:
         return None
     return operation, reply if isinstance(reply, bytes) else encode(reply, Format.MSGPACK)
-
-
-def _mesh(model: MeshModel) -> records.Mesh:
-    return records.Mesh(
-        pack(model.vertices, records.POINT), pack(model.triangles, records.TRIANGLE)
-    )
 
 
 def _steps(state: State, redo: Redo) -> list[records.Step]:

@@ -38,6 +38,8 @@ STORED_COLUMNS: dict[str, np.dtype[Any]] = {
     "mask": np.dtype("<u4"),
     "grouped": np.dtype("?"),
     "group": INTEGER,
+    "sweep_rotation": np.dtype("?"),
+    "start_rotation": np.dtype(("<f8", 4)),
 }
 STORED_TEXTS = ("data",)
 STRING_ID = -1

@@ -18,6 +18,7 @@ from hitgrid.world.state.table import COLUMNS, Table
 from hitgrid.world.step.ordering import in_order
 from hitgrid.world.stored import records
 from hitgrid.world.stored.image import Image
+from hitgrid.world.stored.meshes import model_of
 from hitgrid.world.stored.records import unpack
 
 _SPARE_SLOTS = 4096
@@ -27,7 +28,7 @@ _SPARE_RATIO = 4
 def restored(name: str, limits: Limits, image: Image) -> State:
     """Works out, once, all that is derived. It uses the image up, and applies no limit."""
     living, pairs, catalogue = np.flatnonzero(image["alive"]), image.pairs, Catalogue()
-    meshes = {name: _mesh(name, mesh) for name, mesh in image.meshes.items()}
+    meshes = {name: model_of(name, mesh) for name, mesh in image.meshes.items()}
     for model in meshes.values():
         catalogue.add(model)
     _find_addresses(image, living, meshes, catalogue)
@@ -55,11 +56,6 @@ def restored(name: str, limits: Limits, image: Image) -> State:
 
 def _points(data: memoryview) -> Vectors:
     return unpack(data, records.POINT).astype(np.float64)
-
-
-def _mesh(name: str, mesh: records.Mesh) -> MeshModel:
-    triangles = unpack(mesh.triangles, records.TRIANGLE).astype(np.int64)
-    return MeshModel(name, _points(mesh.vertices), triangles)
 
 
 def _find_addresses(

@@ -14,9 +14,9 @@ from hitgrid.errors import InvalidInputError
 from hitgrid.formats import Part, flatten, read_scene
 from hitgrid.limits import MAX_ID_CHARACTERS, Limits
 from hitgrid.schema.fields import RequestModel, fits_as_data
+from hitgrid.schema.meshes import Import, PutMesh
 from hitgrid.schema.objects import Object
 from hitgrid.schema.replies import Imported
-from hitgrid.schema.requests import Import, PutMesh
 from hitgrid.world.state.facts import Brought, Facts, bytes_of_imports
 from hitgrid.world.state.persistent_maps import with_changes
 from hitgrid.world.state.state import State

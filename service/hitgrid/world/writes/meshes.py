@@ -5,8 +5,8 @@ import numpy as np
 from hitgrid.arrays import Array, Slots, Vectors
 from hitgrid.errors import ConflictError, InvalidInputError
 from hitgrid.geometry.models import MeshModel
+from hitgrid.schema.meshes import MeshName, PutMesh
 from hitgrid.schema.replies import MeshInfo, Updated
-from hitgrid.schema.requests import MeshName, PutMesh
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
 from hitgrid.world.state.fields import Writer
 from hitgrid.world.state.persistent_maps import with_changes
