@@ -3,8 +3,6 @@
 These take their structs by address, as plain numbers are the cheapest arguments that there are.
 """
 
-import math
-
 import numpy as np
 
 from hitgrid.arrays import Slots
@@ -17,7 +15,7 @@ from hitgrid.geometry.bodies import Bodies, bodies_at
 from hitgrid.geometry.queries.intersection import keep_touched
 from hitgrid.geometry.queries.probe import Placement, place
 from hitgrid.geometry.queries.ray import Ray
-from hitgrid.geometry.queries.shape_cast import first_stop
+from hitgrid.geometry.queries.shape_cast import NO_STOP, Stop, first_stop
 from hitgrid.geometry.vectors import ZERO, Vec, unit
 from hitgrid.jit import kernel, scratch
 
@@ -63,18 +61,16 @@ def overlap_one(
 @kernel
 def sweep_one(
     scene: int, query_filter: int, probe: int, placement: Placement, travel: Vec
-) -> tuple[float, tuple[int, float, Vec, Vec, float]]:
+) -> tuple[float, Stop]:
     """How far the probe reaches, and its `first_stop`."""
     world, shape, slots = scene_at(scene), bodies_at(probe), _new_slots()
     reach = place(shape, placement)
     count = gather(world, filter_at(query_filter), shape, 0.0, travel, slots)
     if count == FULL or count > FEW:
-        return reach, (TOO_MANY, math.inf, ZERO, ZERO, 0.0)
+        return reach, Stop(TOO_MANY, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
     return reach, first_stop(shape, world.bodies, slots[:count], travel)
 
 
 @kernel
-def sweep_among(
-    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec
-) -> tuple[int, float, Vec, Vec, float]:
+def sweep_among(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec) -> Stop:
     return first_stop(probe, bodies, slots, travel)

@@ -1,31 +1,73 @@
 """Contacts for pairs of objects."""
 
+import math
+
 import numpy as np
 
-from hitgrid.arrays import Array, Doubles, Pairs, Vectors
-from hitgrid.geometry.bodies import MESH, Bodies, Body, body_at, moved, slack_between
-from hitgrid.geometry.convex.contacts import Contact, convex_contact, turned
-from hitgrid.geometry.meshes.contacts import mesh_contact
-from hitgrid.geometry.vectors import ZERO, Vec, add, load, neg, store, sub
-from hitgrid.jit import in_chunks, inline, kernel, linked, spend
+from hitgrid.arrays import Array, Integers, Pairs
+from hitgrid.geometry.bodies import (
+    MESH,
+    Bodies,
+    body_at,
+    moved,
+    slack_between,
+)
+from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
+from hitgrid.geometry.meshes import manifolds
+from hitgrid.geometry.meshes.contacts import mesh_contacts
+from hitgrid.geometry.meshes.manifolds import (
+    Manifold,
+    Row,
+    put_row,
+    row_at,
+)
+from hitgrid.geometry.meshes.seams import (
+    grain_at,
+)
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Vec,
+    add,
+    load,
+    neg,
+    sub,
+)
+from hitgrid.jit import in_chunks, kernel, linked, spend
+from hitgrid.schema.replies import Contacts
 
 
 def find_contacts(
-    first: Bodies, second: Bodies, pairs: Pairs, margin: float, shifts: Array | None = None
-) -> tuple[Vectors, Vectors, Doubles]:
-    """The points, normals and depths of pairs that collide: a row of `first`, and one of `second`.
+    first: Bodies,
+    second: Bodies,
+    pairs: Pairs,
+    margin: float,
+    most: int,
+    shifts: Array | None = None,
+) -> Contacts:
+    """Up to `most` for each pair that collides: a row of `first`, and one of `second`.
 
     `shifts`, of the shape (pairs, 2, 3), first takes the two objects back along their ways.
     """
-    count = len(pairs)
-    points, normals, depths = np.empty((count, 3)), np.empty((count, 3)), np.empty(count)
-    by = np.zeros((count, 2, 3)) if shifts is None else shifts
+    found, counts = np.empty((len(pairs), most, manifolds.COLUMNS)), np.empty(len(pairs), np.int64)
+    by = np.zeros((len(pairs), 2, 3)) if shifts is None else shifts
     in_chunks(
-        lambda *span: _find(first, second, pairs, by, margin, points, normals, depths, *span),
-        count,
-        128,
+        lambda *span: _find(first, second, pairs, by, margin, found, counts, *span), len(pairs), 64
     )
-    return points, normals, depths
+    return as_columns(found, counts)
+
+
+def as_columns(found: Array, counts: Integers) -> Contacts:
+    """From a manifold for each pair, and how many rows each has."""
+    most = found.shape[1]
+    rows = found[:, 0] if most == 1 else found[np.arange(most) < counts[:, None]]
+    return Contacts(
+        rows[:, manifolds.POINT : manifolds.NORMAL].copy(),
+        rows[:, manifolds.NORMAL : manifolds.DEPTH].copy(),
+        rows[:, manifolds.DEPTH].copy(),
+        rows[:, manifolds.TIME].copy(),
+        exact=rows[:, manifolds.EXACT].astype(np.int64),
+        rows=None if most == 1 else np.arange(len(counts)).repeat(counts),
+    )
 
 
 @kernel
@@ -35,39 +77,43 @@ def _find(
     pairs: Pairs,
     shifts: Array,
     margin: float,
-    out_points: Vectors,
-    out_normals: Vectors,
-    out_depths: Doubles,
+    out_found: Array,
+    out_counts: Integers,
     start: int,
     stop: int,
 ) -> None:
     for row in range(start, stop):
-        own, other = load(shifts[row], 0), load(shifts[row], 1)
-        contact = contact_between(first, pairs[row, 0], own, second, pairs[row, 1], other, margin)
-        store(out_points, row, contact.point)
-        store(out_normals, row, contact.normal)
-        out_depths[row] = contact.depth
+        a, b, own, other = pairs[row, 0], pairs[row, 1], load(shifts[row], 0), load(shifts[row], 1)
+        out_counts[row] = contacts_between(first, a, own, second, b, other, margin, out_found[row])
 
 
 @linked
-def contact_between(
-    first: Bodies, a: int, shift_a: Vec, second: Bodies, b: int, shift_b: Vec, margin: float
-) -> Contact:
-    """In world coordinates, once each is shifted."""
+def contacts_between(
+    first: Bodies,
+    a: int,
+    shift_a: Vec,
+    second: Bodies,
+    b: int,
+    shift_b: Vec,
+    margin: float,
+    out: Manifold,
+) -> int:
+    """In world coordinates, once each is shifted. Returns how many rows it wrote."""
     spend(1000)
-    origin, back = load(first.position, a), sub(shift_b, shift_a)
+    origin, back, count = load(first.position, a), sub(shift_b, shift_a), 1
     own, other = body_at(first, a, origin), moved(body_at(second, b, origin), back)
-    point, normal, depth = _contact(own, other, back, margin, slack_between(first, a, second, b))
-    # Adding zero clears any -0.0.
-    return Contact(add(origin, add(point, shift_a)), add(normal, ZERO), depth + 0.0)
-
-
-@inline
-def _contact(a: Body, b: Body, back: Vec, margin: float, slack: float) -> Contact:
-    if MESH not in (a.form, b.form):
-        return convex_contact(a, b, np.inf, slack)
-    swap = a.form != MESH
-    contact = mesh_contact(
-        b if swap else a, a if swap else b, neg(back) if swap else back, margin, slack
-    )
-    return turned(contact) if swap else contact
+    slack = slack_between(first, a, second, b)
+    # The surfaces are those of the mesh, or of the larger mesh.
+    swap = other.form == MESH and (own.form != MESH or girth(other) > girth(own))
+    if swap:
+        count = mesh_contacts(other, own, neg(back), margin, grain_at(second, b), slack, out)
+    elif own.form == MESH:
+        count = mesh_contacts(own, other, back, margin, grain_at(first, a), slack, out)
+    else:
+        put_row(out, 0, Row(convex_contact(own, other, math.inf, slack), True, math.nan))
+    for at in range(count):
+        (point, normal, depth), is_exact, time = row_at(out, at)
+        # Adding zero clears any -0.0.
+        normal, point = add(neg(normal) if swap else normal, ZERO), add(origin, add(point, shift_a))
+        put_row(out, at, Row(Contact(point, normal, depth + 0.0), is_exact, time))
+    return count

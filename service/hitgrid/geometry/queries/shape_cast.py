@@ -1,18 +1,18 @@
 """The first thing that stops a shape which is pushed along a line.
 
 What the shape touches at the start stops it only if the motion goes into it. Otherwise it is a
-floor, and so is all that lies behind the same plane: a character can walk over the seams between
-tiles or triangles.
+floor, and so is all that lies behind its plane or is flush with it: a character can walk over the
+seams between tiles or triangles.
 
 A shape that starts buried in a solid mesh passes the faces that lead out, and no others.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Array, Rows, Slots
+from hitgrid.arrays import Slots
 from hitgrid.geometry.bodies import (
     MESH,
     PROBE,
@@ -20,14 +20,13 @@ from hitgrid.geometry.bodies import (
     Bodies,
     Body,
     body_at,
-    centre_from,
-    height,
+    model_at,
     moved,
-    support,
 )
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact
-from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
+from hitgrid.geometry.meshes.bvh import faces_in
+from hitgrid.geometry.meshes.containment import holds_middle, lets_in
 from hitgrid.geometry.meshes.descent import (
     advance,
     begin,
@@ -36,83 +35,69 @@ from hitgrid.geometry.meshes.descent import (
     pieces,
     second_face,
 )
-from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
-from hitgrid.geometry.queries.contact import contact_between
-from hitgrid.geometry.queries.intersection import APART, quick_verdict
-from hitgrid.geometry.queries.time_of_impact import moving_slack
+from hitgrid.geometry.meshes.manifolds import (
+    COLUMNS,
+    row_at,
+)
+from hitgrid.geometry.meshes.pairs import (
+    closest_approach,
+    one_holds_other,
+)
+from hitgrid.geometry.meshes.seams import (
+    Surface,
+    flush_of,
+    grain_at,
+    tilt_of,
+)
+from hitgrid.geometry.queries.contact import contacts_between
+from hitgrid.geometry.queries.floors import (
+    Floors,
+    find_floors,
+    goes_into,
+    is_behind,
+    new_floors,
+    slack_for,
+    slides_on,
+    surface_met,
+)
+from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
     add,
-    cross,
     dot,
-    greater,
-    length,
     lesser,
     load,
     neg,
-    store,
+    square,
     sub,
     times,
-    unit,
 )
-from hitgrid.jit import inline, linked, routine, scratch, spend
+from hitgrid.jit import inline, linked, scratch, spend, wide
 
-LEVEL = 1e-7
-"""The slope that still counts as along a surface."""
-
-_SUNK_OF_HEIGHT, _SUNK_OF_LENGTH = 0.025, 0.05
-_MOST_FLOORS = 16
-_OFFSET, _LEEWAY = 3, 4  # what follows the normal in a floor's row
-Floors = Annotated[Array, Rows(np.float64, (5,))]
-_new_planes = scratch(np.float64, _MOST_FLOORS, 5)
+_new_contact = scratch(np.float64, 1, COLUMNS)
 
 
 class Stop(NamedTuple):
-    time: float  # infinite if nothing stops the shape
+    slot: int  # negative if nothing stops the shape
+    triangle: int
+    time: float
     contact: Contact  # its normal points at the shape
 
 
-@inline
-def goes_into(travel: Vec, normal: Vec) -> bool:
-    return dot(travel, normal) < -LEVEL * length(travel)
+NO_STOP = Stop(-1, NO_TRIANGLE, math.inf, Contact(ZERO, ZERO, 0.0))
 
 
 @linked
-def first_stop(
-    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec
-) -> tuple[int, float, Vec, Vec, float]:
-    """The first of some slots to stop a probe, or -1; and the time, point, normal and depth."""
-    origin, planes, count, until = load(probe.position, PROBE), _new_planes(), 0, 1.0
-    shape = body_at(probe, PROBE, origin)
+def first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec) -> Stop:
+    """Among some slots, in world coordinates."""
+    floors, best = new_floors(), NO_STOP
+    count = find_floors(probe, bodies, slots, travel, floors)
     for slot in slots:
         spend(1000)
-        slack = _slack(probe, bodies, slot)
-        if quick_verdict(probe, PROBE, bodies, slot, 4 * slack) != APART:
-            count = _add_floors(body_at(bodies, slot, origin), shape, travel, slack, planes, count)
-    first, best = -1, Stop(math.inf, Contact(ZERO, ZERO, 0.0))
-    for slot in slots:
-        spend(1000)
-        body, slack = body_at(bodies, slot, origin), _slack(probe, bodies, slot)
-        is_buried = MESH in (body.form, shape.form) and _is_buried(body, shape, slack)
-        time, (point, normal, depth) = _first_stop(
-            body, shape, travel, until, is_buried, slack, planes[:count]
-        )
-        until, point = lesser(until, time), add(origin, point)
-        if is_buried:  # it is stopped at once if it goes deeper
-            within = contact_between(probe, PROBE, ZERO, bodies, slot, ZERO, 0.0)
-            if goes_into(travel, neg(within.normal)):
-                time, point, normal, depth = 0.0, within.point, neg(within.normal), within.depth
-        if time < best.time:
-            first, best = slot, Stop(time, Contact(point, add(normal, ZERO), depth))
-    return first, best.time, best.contact.point, best.contact.normal, best.contact.depth
-
-
-@inline
-def _slack(probe: Bodies, bodies: Bodies, slot: int) -> float:
-    """Rounding grows with the way to an object, however far the shape would go on."""
-    way = centre_from(bodies, slot, load(probe.position, PROBE))
-    return moving_slack(probe, PROBE, bodies, slot, way)
+        stop = _stop_by(probe, bodies, slots, slot, travel, lesser(best.time, 1.0), floors[:count])
+        best = stop if stop.time < best.time else best
+    return best
 
 
 @linked
@@ -127,91 +112,66 @@ def _is_buried(body: Body, shape: Body, slack: float) -> bool:
     )
 
 
-@linked
-def _add_floors(
-    body: Body, shape: Body, travel: Vec, slack: float, planes: Floors, count: int
-) -> int:
-    descent = begin(body, shape, ZERO, new_stack())
-    while count < _MOST_FLOORS and advance(descent, slack, 1.0):
-        piece, own = pieces(descent)
-        if _is_behind(piece, planes[:count], ZERO, slack):
-            continue
-        _, normal, depth = convex_contact(piece, own, slack, slack)
-        if depth > slack and piece.form == own.form == TRIANGLE:
-            # A mesh cuts a floor only with its sides, which small triangles leave sideways.
-            up = unit(cross(piece.basis[1], piece.basis[2]))
-            up = up if dot(sub(middle_of(shape), piece.centre), up) >= 0 else neg(up)
-            normal = up if _carries(piece, shape, up, travel, slack) else normal
-        if depth >= -slack and _carries(piece, shape, normal, travel, slack):
-            store(planes, count, normal)
-            planes[count, _OFFSET] = height(piece, normal)
-            planes[count, _LEEWAY] = _leeway(shape, normal, travel, slack)
-            count += 1
-    return count
-
-
-@routine
-def _leeway(shape: Body, up: Vec, travel: Vec, slack: float) -> float:
-    """How far a shape may sink into a floor: little for one that is low, or thin as a pole."""
-    ahead = unit(travel)
-    tall = height(shape, up) + height(shape, neg(up))
-    long = height(shape, ahead) + height(shape, neg(ahead))
-    blur = slack + 1e-6 * greater(tall, long)  # all that a flat shape gets
-    return greater(lesser(_SUNK_OF_HEIGHT * tall, _SUNK_OF_LENGTH * long), blur)
-
-
-@routine
-def _carries(piece: Body, shape: Body, up: Vec, travel: Vec, slack: float) -> bool:
-    """Whether a piece is under all of the shape, and the motion does not go into it."""
-    if goes_into(travel, up):
-        return False
-    return height(piece, up) + height(shape, neg(up)) <= _leeway(shape, up, travel, slack)
-
-
-@routine
-def _is_behind(piece: Body, floors: Floors, way: Vec, slack: float) -> bool:
-    """Whether a piece that the shape meets after going `way` is part of a floor.
-
-    A floor's slope is only known so well, which tells more the farther off a piece is. But however
-    far that is, nothing rises out of a floor, nor the shape into one, by more than its leeway.
-    """
-    for row in range(len(floors)):
-        normal, leeway = load(floors, row), floors[row, _LEEWAY]
-        top = support(piece, normal)
-        rise = dot(top, normal) + piece.radius - floors[row, _OFFSET]
-        if rise <= slack + lesser(LEVEL * length(top), leeway) and dot(way, normal) >= -leeway:
-            return True
-    return False
+@inline
+def _number_of(body: Body, face: int) -> int:
+    if body.form != MESH:
+        return NO_TRIANGLE
+    return wide(faces_in(model_at(body.model)["faces"])[face]["number"])
 
 
 @linked
-def _first_stop(
-    body: Body, shape: Body, travel: Vec, until: float, buried: bool, slack: float, floors: Floors
+def _stop_by(
+    probe: Bodies,
+    bodies: Bodies,
+    slots: Slots,
+    slot: int,
+    travel: Vec,
+    until: float,
+    floors: Floors,
 ) -> Stop:
-    descent, best = (
-        begin(body, shape, travel, new_stack()),
-        Stop(math.inf, Contact(ZERO, ZERO, 0.0)),
-    )
+    """By one of the slots. The others may close its seams."""
+    origin, slack = load(probe.position, PROBE), slack_for(probe, bodies, slot)
+    body, shape = body_at(bodies, slot, origin), body_at(probe, PROBE, origin)
+    is_buried = MESH in (body.form, shape.form) and _is_buried(body, shape, slack)
+    if is_buried:  # it is stopped at once if it goes deeper
+        found = _new_contact()
+        contacts_between(bodies, slot, ZERO, probe, PROBE, ZERO, 0.0, found)
+        way_out = row_at(found, 0).contact
+        if goes_into(travel, way_out.normal, 0.0):
+            return Stop(slot, NO_TRIANGLE, 0.0, way_out)
+    descent, grain = begin(body, shape, travel, new_stack()), grain_at(bodies, slot)
+    best, best_rank = NO_STOP, (math.inf, 0.0, 0.0, True, 0)
     while advance(descent, slack, until):
         piece, own = pieces(descent)
         time = time_of_impact(piece, own, travel, until, 0.0, slack)
-        if time > until or _is_behind(piece, floors, times(travel, time), slack):
+        if time > until:
             continue
-        if buried and not (
+        way, flush = times(travel, time), flush_of(piece, shape, grain)
+        if is_behind(piece, floors, way, flush, slack):
+            continue
+        if is_buried and not (
             lets_in(body, first_face(descent), piece, travel, slack)
             and lets_in(shape, second_face(descent), own, neg(travel), slack)
         ):
             continue
-        point, normal, depth = convex_contact(
-            piece, moved(own, times(travel, time)), math.inf, slack
-        )
-        depth = depth if time == 0 and depth > slack else 0.0
-        if time > 0 and piece.form == own.form == TRIANGLE and goes_into(travel, neg(normal)):
+        point, normal, depth = convex_contact(piece, moved(own, way), math.inf, slack)
+        if time > 0 and piece.form == own.form == TRIANGLE and goes_into(travel, neg(normal), 0.0):
             normal = neg(normal)  # two that meet flat on could part to either side
-        if time == 0 and not goes_into(travel, normal):
+        if time == 0 and not goes_into(travel, normal, 0.0):
             continue
+        surface = Surface(normal, depth, tilt_of(piece, flush))
+        if square(sub(normal, best.contact.normal)) > 1e-12:  # or else it is known to be true
+            contact = Contact(point, normal, depth)
+            surface = surface_met(probe, bodies, slots, moved(shape, way), piece, contact, grain)
+        if not goes_into(travel, surface.normal, surface.tilt) and (
+            time == 0 or slides_on(floors, surface.normal, surface.depth, flush)
+        ):
+            continue
+        depth = surface.depth if time == 0 and surface.depth > slack else 0.0
         # Of triangles that are met at once, the deepest or most head-on speaks for the mesh.
-        rank = time, -depth, dot(normal, travel)
-        if rank < (best.time, -best.contact.depth, dot(best.contact.normal, travel)):
-            best, until = Stop(time, Contact(point, normal, depth)), time
+        number = _number_of(body, first_face(descent))
+        rank = time, -depth, dot(surface.normal, travel), surface.normal != normal, number
+        if rank < best_rank:
+            contact = Contact(add(origin, point), add(surface.normal, ZERO), depth)
+            best, best_rank, until = Stop(slot, number, time, contact), rank, time
     return best

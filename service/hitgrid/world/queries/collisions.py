@@ -24,7 +24,7 @@ def collisions(state: State, query: CollisionsQuery) -> Collisions:
             for pairs in candidates
         )
         pairs = gathered(state, batches)
-    contacts = contacts_of(state, pairs, margin) if query.contacts else None
+    contacts = contacts_of(state, pairs, margin, query.max_contacts) if query.contacts else None
     return Collisions(state.facts.version, state.ids.of(pairs), contacts)
 
 

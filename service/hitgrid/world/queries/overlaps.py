@@ -7,7 +7,8 @@ from hitgrid.domains.single_queries import TOO_MANY, overlap_one, sweep_among, s
 from hitgrid.geometry.bodies import PROBE
 from hitgrid.geometry.queries.contact import find_contacts
 from hitgrid.geometry.queries.intersection import touched_by
-from hitgrid.schema.replies import Contacts, Overlaps, Swept
+from hitgrid.geometry.queries.ray import NO_TRIANGLE
+from hitgrid.schema.replies import Overlaps, Swept
 from hitgrid.schema.requests import Overlap, Sweep
 from hitgrid.world.queries.probes import hull_of, probe_for
 from hitgrid.world.state.fields import check_reach
@@ -32,8 +33,7 @@ def overlap(state: State, query: Overlap) -> Overlaps:
     if query.contacts:
         pairs = np.full((len(slots), 2), PROBE, np.int32)
         pairs[:, 1] = slots
-        found = find_contacts(probe, scene.bodies, pairs, margin)
-        contacts = Contacts(*found, np.full(len(slots), np.nan))
+        contacts = find_contacts(probe, scene.bodies, pairs, margin, query.max_contacts)
     return Overlaps(state.ids.of(slots), contacts)
 
 
@@ -47,7 +47,8 @@ def sweep(state: State, query: Sweep) -> Swept:
     if stop[0] == TOO_MANY:
         slots = near_probe(scene, query_filter, probe, 0.0, travel)
         stop = sweep_among(probe, scene.bodies, slots, travel)
-    slot, time, point, normal, depth = stop
+    slot, triangle, time, (point, normal, depth) = stop
     if slot < 0:
         return Swept(None, None, None, None, None)
-    return Swept(state.ids.one(slot), time, point, normal, depth)
+    face = None if triangle == NO_TRIANGLE else triangle
+    return Swept(state.ids.one(slot), time, point, normal, depth, triangle=face)

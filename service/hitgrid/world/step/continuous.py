@@ -39,11 +39,11 @@ def touched_on_the_way(state: State, swept: Slots) -> Iterator[Pairs]:
         yield pairs.compress(found <= 1, axis=0)
 
 
-def timed_contacts(state: State, pairs: Pairs, swept: Slots) -> Contacts:
+def timed_contacts(state: State, pairs: Pairs, swept: Slots, most: int) -> Contacts:
     """A swept pair's contact is that of its first touch, unless it has touched all along."""
     table, margin = state.table, state.facts.settings.margin
     if not len(swept):
-        return contacts_of(state, pairs, margin)
+        return contacts_of(state, pairs, margin, most)
     rows = np.flatnonzero(np.isin(pairs, swept).any(axis=1))
     own, times = pairs[rows], np.full(len(pairs), np.nan)
     times[rows] = np.minimum(times_of_impact(table.bodies, table["origin"], own, margin), 1)
@@ -52,4 +52,6 @@ def timed_contacts(state: State, pairs: Pairs, swept: Slots) -> Contacts:
     left = np.where(all_along, 0, 1 - times[rows])
     shifts[rows] = (table["origin"][own] - table["position"][own]) * left[:, None, None]
     reach = margin + 1e-13 * abs(shifts).max(initial=0)  # for the rounding of the shifts
-    return Contacts(*find_contacts(table.bodies, table.bodies, pairs, reach, shifts), times)
+    contacts = find_contacts(table.bodies, table.bodies, pairs, reach, most, shifts)
+    contacts.times = times if contacts.rows is None else times[contacts.rows]
+    return contacts

@@ -62,7 +62,6 @@ def _touching(state: State) -> Iterator[Pairs]:
         yield colliding(state.table.bodies, tested, facts.settings.margin)
 
 
-def contacts_of(state: State, pairs: Pairs, margin: float) -> Contacts:
-    """The contacts of pairs that collide at the present poses."""
-    bodies = state.table.bodies
-    return Contacts(*find_contacts(bodies, bodies, pairs, margin), np.full(len(pairs), np.nan))
+def contacts_of(state: State, pairs: Pairs, margin: float, most: int) -> Contacts:
+    """The contacts of pairs that collide at the present poses: up to `most` of each."""
+    return find_contacts(state.table.bodies, state.table.bodies, pairs, margin, most)

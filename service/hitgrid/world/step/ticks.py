@@ -48,7 +48,9 @@ def tick(state: State, request: Tick) -> Ticked:
         pairs=ids.of(pairs) if request.report == "all" else None,
         began=ids.of(began),
         ended=ids.of(ended),
-        contacts=timed_contacts(state, reported, swept) if request.contacts else None,
+        contacts=timed_contacts(state, reported, swept, request.max_contacts)
+        if request.contacts
+        else None,
     )
     add_tick(started, updated, indexed, paired, found, perf_counter())
     return reply
