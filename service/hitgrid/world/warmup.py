@@ -43,6 +43,10 @@ def _meshes() -> None:
     world.put_mesh(
         "two", vertices=np.vstack((corners, corners + 2)), triangles=np.vstack((faces, faces + 4))
     )
+    world.put_mesh("open", vertices=corners, triangles=faces[1:], weld=True)
+    twins = np.vstack((corners, [1, 1, 1])), np.vstack((faces, np.where(faces == 3, 4, faces)))
+    world.put_mesh("twins", vertices=twins[0], triangles=twins[1], weld=True)
+    world.put_mesh("land", heightfield={"heights": [0] * 4, "size": [2, 2], "spacing": [1, 1]})
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
 
 

@@ -1,8 +1,8 @@
 """Seams: where triangles, or flush objects, continue one surface.
 
 By itself, a piece's contact may point off its edge and into a neighbour: a ghost edge. Such a
-contact is given the normal of the surface instead. That is a face of the neighbour which bears the
-shape, and which the piece is flush with.
+contact is given the normal of the surface instead. That is a face of the neighbour which the piece
+is flush with, and on which one of the two bears the shape.
 """
 
 import math
@@ -60,6 +60,8 @@ from hitgrid.jit import inline, linked, routine
 _FLUSH_OF_DIAGONAL, _FLUSH_OF_COORDINATE = 1e-5, 2.0**-22
 MOST_FLUSH = 0.01  # of a shape's girth, however large the pieces and however far off they lie
 _MOST_TILT = 0.01
+_PRESS = 8  # times flush
+_LEAST_SHARE = 0.25  # of its depth behind a face, that a shape which bears on it is in its piece
 
 
 class Surface(NamedTuple):
@@ -68,9 +70,10 @@ class Surface(NamedTuple):
     normal: Vec  # zero if there is none
     depth: float  # how far the shape reaches behind it
     tilt: float  # how far the normal may be from the one that was meant, in radians
+    load: float  # how deeply and squarely the shape bears on it
 
 
-NO_SURFACE = Surface(ZERO, 0.0, 0.0)
+NO_SURFACE = Surface(ZERO, 0.0, 0.0, -math.inf)
 
 
 @inline
@@ -140,59 +143,65 @@ def surface_across(
 ) -> Surface:
     """The true surface, if a piece's normal towards a shape points into a neighbour in `body`.
 
-    Neighbours count if they are within `reach` of the shape.
+    Neighbours count if they are within `reach` of the shape, or of its way off the piece.
     """
     top, own_flush = height(piece, normal), flush_of(piece, shape, grain)
     descent, found = begin(body, shape, ZERO, new_stack()), NO_SURFACE
-    farthest = reach + greater(own_flush, flush_of(body, shape, grain)) + slack
-    while advance(descent, farthest, 1.0):
+    near = reach + greater(top + height(shape, neg(normal)), 0.0)
+    while advance(descent, near + greater(own_flush, flush_of(body, shape, grain)) + slack, 1.0):
         neighbour, part = pieces(descent)
         flush = greater(own_flush, flush_of(neighbour, shape, grain)) + slack
         rises = height(neighbour, normal) > top + flush
-        if rises and intersects_convex(neighbour, part, reach + flush, slack):
-            surface, is_flush = _shared_surface(neighbour, shape, piece, reach, flush, slack)
-            if is_flush:
-                return surface
-            found = surface if surface.normal != ZERO else found
+        if rises and intersects_convex(neighbour, part, near + flush, slack):
+            least = found.load - _PRESS * flush + flush if found.load > 0 else -reach - flush
+            found = firmer_of(found, _shared_surface(neighbour, shape, piece, least, flush, slack))
     return found
+
+
+@inline
+def firmer_of(surface: Surface, other: Surface) -> Surface:
+    """A shape that is sunk among tiles also meets the sides between them, but bears less on those."""
+    return other if other.load > surface.load else surface
 
 
 @linked
 def _shared_surface(
-    neighbour: Body, shape: Body, piece: Body, reach: float, flush: float, slack: float
-) -> tuple[Surface, bool]:
-    """Also whether the two are flush, rather than the sides of a hollow crease."""
-    best, is_flush, tilt = Surface(ZERO, math.inf, 0.0), False, tilt_of(neighbour, flush)
+    neighbour: Body, shape: Body, piece: Body, least: float, flush: float, slack: float
+) -> Surface:
+    """One that is at least so deep: where the two are flush, or form a hollow crease."""
+    best, tilt = NO_SURFACE, tilt_of(neighbour, flush)
     for face in range(_face_count(neighbour)):
         up, level = _face(neighbour, face)
         depth = level + height(shape, neg(up))
-        if not -reach - flush <= depth < lesser(best.depth, height(shape, up) - level + flush):
+        if not least <= depth <= height(shape, up) - level + flush:
             continue
         top = support(piece, up)
         rise, step = dot(top, up) + piece.radius - level, flush
         if neighbour.form == TRIANGLE:  # a small one knows its plane only nearby
             beyond = length(sub(top, neighbour.centre)) - 2 * _diagonal(neighbour)
             step += tilt * greater(beyond, 0.0) / 4
-        if rise < -step or (rise > step and piece.form != TRIANGLE):
-            continue
-        if not _bears(neighbour, shape, up, depth, flush, slack):
-            continue
-        if rise <= step:
-            best, is_flush = Surface(up, depth, tilt), True
-        elif depth >= -flush and not is_flush:
+        pressed = greater(depth, 0.0) + _PRESS * flush
+        sunk = _hull_of(moved(shape, times(up, depth - pressed)))
+        if abs(rise) <= step:
+            borne = greater(_depth_in(neighbour, sunk, slack), _depth_in(piece, sunk, slack))
+            if borne >= _LEAST_SHARE * pressed or abs(depth) <= flush:
+                best = firmer_of(best, Surface(up, depth, tilt, borne * borne / pressed))
+        elif rise > 0 and piece.form == TRIANGLE and depth >= -flush:
             # What is sunk into one side of a crease is at most root two as deep in the other.
             own = facing_normal(piece, shape)
             own_depth = overlap_along(piece, shape, own)
-            if own_depth <= 1.5 * greater(depth, 0.0) + flush:
-                best = Surface(own, own_depth, tilt_of(piece, flush))
-    return (best if best.normal != ZERO else NO_SURFACE), is_flush
+            is_as_shallow = own_depth <= 1.5 * greater(depth, 0.0) + flush
+            if is_as_shallow and _depth_in(neighbour, sunk, slack) >= _LEAST_SHARE * pressed:
+                best = firmer_of(best, Surface(own, own_depth, tilt_of(piece, flush), 0.0))
+    return best
 
 
 @inline
-def _bears(piece: Body, shape: Body, up: Vec, depth: float, flush: float, slack: float) -> bool:
-    """Whether the shape, pressed a little into a face, would not simply slip off the piece."""
-    pressed = greater(depth, 0.0) + 8 * flush
-    form = HULL if shape.form == MESH else shape.form
-    hull = Body(form, shape.centre, shape.basis, shape.size, shape.radius, shape.model, True)
-    sunk = moved(hull, times(up, depth - pressed))
-    return convex_contact(piece, sunk, 0.0, slack).depth >= pressed / 4
+def _hull_of(body: Body) -> Body:
+    form = HULL if body.form == MESH else body.form
+    return Body(form, body.centre, body.basis, body.size, body.radius, body.model, True)
+
+
+@inline
+def _depth_in(piece: Body, shape: Body, slack: float) -> float:
+    return greater(convex_contact(piece, shape, 0.0, slack).depth, 0.0)

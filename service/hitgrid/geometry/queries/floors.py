@@ -27,8 +27,10 @@ from hitgrid.geometry.meshes.descent import (
 )
 from hitgrid.geometry.meshes.seams import (
     MOST_FLUSH,
+    NO_SURFACE,
     Surface,
     facing_normal,
+    firmer_of,
     flush_of,
     grain_at,
     surface_across,
@@ -81,10 +83,10 @@ def slack_for(probe: Bodies, bodies: Bodies, slot: int) -> float:
 
 
 @inline
-def _box_around(shape: Body) -> tuple[Vec, Vec]:
+def _box_around(shape: Body, margin: float) -> tuple[Vec, Vec]:
     """The centre and half extents of upright bounds that meet all which is flush with a shape."""
     centre, half = local_bounds(shape)
-    extent = add(spread(shape.basis, half), splat(MOST_FLUSH * girth(shape)))
+    extent = add(spread(shape.basis, half), splat(margin + MOST_FLUSH * girth(shape)))
     return add(shape.centre, apply(shape.basis, centre)), extent
 
 
@@ -105,15 +107,19 @@ def surface_met(
     grain: float,
 ) -> Surface:
     """What a piece's contact with the shape stands for, once seams among some slots are closed."""
-    origin, box, work = load(probe.position, PROBE), _box_around(shape), 0
+    origin, found, work = load(probe.position, PROBE), NO_SURFACE, 0
+    box = _box_around(shape, greater(contact.depth, 0.0))
     for slot in slots:
         work, slack = metered(work, 20), slack_for(probe, bodies, slot)
         if _meets(bodies, slot, origin, box, slack):
             body, both = body_at(bodies, slot, origin), greater(grain, grain_at(bodies, slot))
             surface = surface_across(body, shape, piece, contact.normal, 0.0, both, slack)
-            if surface.normal != ZERO:
-                return surface
-    return Surface(contact.normal, contact.depth, tilt_of(piece, flush_of(piece, shape, grain)))
+            found = firmer_of(found, surface)
+    if found.normal != ZERO:
+        return found
+    return Surface(
+        contact.normal, contact.depth, tilt_of(piece, flush_of(piece, shape, grain)), 0.0
+    )
 
 
 @linked
@@ -121,7 +127,7 @@ def find_floors(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, out: F
     """List the floors that some slots give a probe, and count them."""
     origin, count = load(probe.position, PROBE), 0
     shape = body_at(probe, PROBE, origin)
-    box, work = _box_around(shape), 0
+    box, work = _box_around(shape, 0.0), 0
     for slot in slots:
         work, slack = metered(work, 20), slack_for(probe, bodies, slot)
         if not _meets(bodies, slot, origin, box, slack):
@@ -136,7 +142,7 @@ def find_floors(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, out: F
             contact = convex_contact(piece, own, flush + slack, slack)
             if contact.depth < -flush - slack:
                 continue
-            up, depth, tilt = surface_met(probe, bodies, slots, shape, piece, contact, grain)
+            up, depth, tilt, _ = surface_met(probe, bodies, slots, shape, piece, contact, grain)
             if depth > slack and piece.form == own.form == TRIANGLE:
                 # A mesh cuts a floor only with its sides, which small triangles leave sideways.
                 face = facing_normal(piece, shape)

@@ -24,7 +24,7 @@ from hitgrid.geometry.bodies import (
     moved,
 )
 from hitgrid.geometry.convex.advancement import time_of_impact
-from hitgrid.geometry.convex.contacts import Contact, convex_contact
+from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.containment import holds_middle, lets_in
 from hitgrid.geometry.meshes.descent import (
@@ -159,12 +159,13 @@ def _stop_by(
             normal = neg(normal)  # two that meet flat on could part to either side
         if time == 0 and not goes_into(travel, normal, 0.0):
             continue
-        surface = Surface(normal, depth, tilt_of(piece, flush))
+        surface = Surface(normal, depth, tilt_of(piece, flush), 0.0)
         if square(sub(normal, best.contact.normal)) > 1e-12:  # or else it is known to be true
             contact = Contact(point, normal, depth)
             surface = surface_met(probe, bodies, slots, moved(shape, way), piece, contact, grain)
+        doubt = flush + surface.tilt * girth(shape) / 2  # in the depth
         if not goes_into(travel, surface.normal, surface.tilt) and (
-            time == 0 or slides_on(floors, surface.normal, surface.depth, flush)
+            time == 0 or slides_on(floors, surface.normal, surface.depth, doubt)
         ):
             continue
         depth = surface.depth if time == 0 and surface.depth > slack else 0.0
