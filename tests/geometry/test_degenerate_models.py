@@ -7,7 +7,7 @@ from oracle.forms import blend_nearest_zero, norm, unit
 
 from hitgrid.geometry.bounds import bounding_ball
 from hitgrid.geometry.convex.hulls import convex_hull, oriented_box
-from hitgrid.geometry.models import HullModel, MeshModel
+from hitgrid.geometry.models import HullModel, TriangleMeshModel
 
 pytestmark = pytest.mark.filterwarnings("error")
 CLOUDS = 150
@@ -73,7 +73,7 @@ def test_a_cube_a_square_a_segment_and_a_point_keep_their_corners_at_any_size(di
 def test_any_mesh_gives_a_model():
     for seed in range(CLOUDS):
         vertices, triangles = Extremes(seed).mesh().values()
-        model = MeshModel("model", vertices, triangles)
+        model = TriangleMeshModel("model", vertices, triangles)
         model.fit_volumes()
         a, b, c = vertices[triangles].transpose(1, 0, 2)
         size = np.ptp(vertices, axis=0).max()

@@ -26,6 +26,9 @@ def load(
     static: Annotated[
         bool, typer.Option("--static", help="Two static objects are never a pair.")
     ] = False,
+    weld: Annotated[
+        bool, typer.Option("--weld", help="Close hairline cracks, so that parts are solid.")
+    ] = False,
     key: Annotated[
         str | None, typer.Option(envvar="HITGRID_API_KEY", help="The server's full key.")
     ] = None,
@@ -41,7 +44,7 @@ def load(
         target = client.world(world)
         progress.add_task(f"Loading {escaped(file.name)}", total=None)
         try:
-            ids = target.import_file(read_model(file), prefix=prefix, static=static).ids
+            ids = target.import_file(read_model(file), prefix=prefix, static=static, weld=weld).ids
         except AccessError as error:
             raise AccessError(f"{error.detail}; set HITGRID_API_KEY or --key") from None
     under = f"the prefix {prefix!r}" if prefix else "no prefix"

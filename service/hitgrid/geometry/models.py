@@ -1,5 +1,7 @@
 """What all instances of one hull or mesh share, and the record that the kernels find it by."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from hitgrid.arrays import Array, Vectors
@@ -12,6 +14,7 @@ from hitgrid.geometry.meshes.bvh8 import widen
 from hitgrid.geometry.meshes.cavities import mark_cavities
 from hitgrid.geometry.meshes.containment import SHELL, bound_shells
 from hitgrid.geometry.meshes.topology import analyse
+from hitgrid.geometry.meshes.welding import weld
 from hitgrid.geometry.vectors import length
 from hitgrid.jit import WIDTH, kernel, span_of
 
@@ -73,36 +76,69 @@ class PointsModel(ShapeModel):
         super().__init__(points.copy())
 
 
-class MeshModel(ShapeModel):
-    """A triangle mesh. Its indices must be in range."""
+class MeshModel(ShapeModel, ABC):
+    """A named surface of triangles. Kernels see all kinds of it alike."""
 
-    def __init__(self, name: str, vertices: Vectors, triangles: Array) -> None:
-        self.name, self.vertices = name, vertices.copy()
+    name: str
+    vertices: Vectors
+    faces: Array
+    """As kernels see them. Several may be pieces of one triangle, and have its number."""
+    triangle_count: int
+    open_edges: int
+
+    @property
+    @abstractmethod
+    def triangles(self) -> Array:
+        """By their numbers, as rows of `vertices`."""
+
+    def _attach_surface(
+        self, vertices: Vectors, faces: Array, nodes: Array, shells: Array, *, closed: bool
+    ) -> None:
+        self._attach(vertices=vertices, faces=faces, nodes=nodes, shells=shells)
+        self._record["closed"] = self.closed = closed
+        self.faces, self.area = faces, _area(vertices, faces)
+        if closed:
+            self._attach(shell_starts=np.empty((len(nodes), WIDTH), np.float32))
+            bound_shells(self.address)
+
+
+class TriangleMeshModel(MeshModel):
+    """A mesh of any triangles. Their indices must be in range."""
+
+    def __init__(
+        self, name: str, vertices: Vectors, triangles: Array, *, is_welded: bool = False
+    ) -> None:
+        self.name, self.vertices, self.is_welded = name, vertices.copy(), is_welded
+        self.triangle_count = len(triangles)
         is_used = np.zeros(len(vertices), np.bool_)
         is_used[triangles] = True
         super().__init__(self.vertices if is_used.all() else vertices[is_used])
-        topology = analyse(self.vertices, triangles)
+        numbers, tolerance = np.arange(len(triangles)), None
+        if is_welded:
+            self._arrays["given_triangles"] = triangles.astype(np.int32)
+            pieces, numbers, tolerance = weld(self.vertices, triangles)
+            triangles = pieces.astype(np.int64)
+        topology = analyse(self.vertices, triangles, is_welded=is_welded)
         binary, order = build_tree(self.vertices, triangles, self.centre)
         # Kernels get the vertices in the tree's order, so that those of a leaf lie together.
         corners = triangles.take(order, axis=0)
         self._vertex_rows, places = renumber(corners, len(vertices))
         packed = self.vertices.take(self._vertex_rows, axis=0)
-        self.faces = faces = np.empty(len(triangles), FACE)
-        faces["corners"], faces["number"], faces["shell"] = corners, order, topology.shells[order]
+        faces = np.empty(len(triangles), FACE)
+        faces["corners"], faces["number"] = corners, numbers[order]
+        faces["shell"] = topology.shells[order]
         shells = np.empty(len(topology.samples), SHELL)
         shells["vertex"], shells["sign"] = places[topology.samples], 1
-        self._attach(vertices=packed, faces=faces, nodes=widen(binary), shells=shells)
-        self._record["closed"] = self.closed = topology.closed
-        if self.closed:
-            self._attach(shell_starts=np.empty((len(self._arrays["nodes"]), WIDTH), np.float32))
-            bound_shells(self.address)
+        self._attach_surface(packed, faces, widen(binary), shells, closed=topology.closed)
+        self.open_edges = topology.open_edges
         if self.closed and len(shells) > 1:
-            mark_cavities(self.address, faces["shell"])
-        self.area = _area(packed, faces)
+            mark_cavities(self.address, faces["shell"], tolerance)
 
     @property
     def triangles(self) -> Array:
         """As they were given."""
+        if self.is_welded:
+            return self._arrays["given_triangles"].astype(np.int64)
         triangles = np.empty((len(self.faces), 3), np.int64)
         triangles[self.faces["number"]] = self._vertex_rows[self.faces["corners"]]
         return triangles

@@ -84,7 +84,7 @@ def read_request(operation: Operation[Any], payload: Payload) -> RequestModel:
     fields = _body_fields(operation, payload)
     if payload.query:
         found = read_query(operation.request, payload.query)
-        if found and not takes_query(operation):
+        if found and not takes_query(operation) and FILE not in fields:
             name = next(iter(found))[:64]
             raise InvalidInputError.at(name, "this route takes its fields in the body, not the URL")
         fields = _joined(fields, found)

@@ -9,43 +9,87 @@ from hitgrid.geometry.meshes.containment import NO_SHELL
 from hitgrid.geometry.vectors import load, scramble
 from hitgrid.jit import inline, kernel, wide
 
+_LOW_HALF = 2**32 - 1
+
 
 class Topology(NamedTuple):
     closed: bool
+    open_edges: int
     shells: Array  # of each triangle
     samples: Array  # a vertex of each shell
 
 
-def analyse(vertices: Vectors, triangles: Array) -> Topology:
+def analyse(vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> Topology:
     """A mesh is closed when every edge lies on an even number of triangles."""
     firsts = np.empty(len(vertices), np.int32)
     table = np.full(1 << (2 * len(vertices)).bit_length(), -1, np.int32)
     _weld((vertices + 0.0).view(np.int64), table, firsts)  # adding zero makes -0.0 into 0.0
     welded = firsts[triangles]
-    closed, rows = _surface(welded)
+    closed, open_edges, rows = _surface(welded)
     surface, shells = welded[rows], np.full(len(triangles), NO_SHELL, np.int32)
     parts = _components(len(vertices), surface)[surface[:, 0]]
     if closed:
         parts = _split_where_closed(surface, parts + len(surface))
+    if closed and is_welded:
+        parts = _split_into_runs(surface, parts)
     samples = np.full(parts.max() + 1, -1, np.int32)
     samples[parts] = surface[:, 0]
     shells[rows] = (np.cumsum(samples >= 0) - 1)[parts]
-    return Topology(closed, shells, samples[samples >= 0])
+    return Topology(closed, open_edges, shells, samples[samples >= 0])
 
 
-def _surface(triangles: Array) -> tuple[bool, Array | slice]:
-    """Whether a mesh is closed, and which of its triangles make up its surface."""
-    closed, is_manifold = _edges_pair_up(triangles)
+def is_closed(triangles: Array) -> bool:
+    """As `analyse` would judge triangles whose equal vertices have one number."""
+    return _surface(triangles)[0]
+
+
+def loose_vertices(triangles: Array) -> Array:
+    """The ends of the open edges, whether repeated faces count once or each time."""
+    edges, is_manifold = _open_edges(triangles)
     if not is_manifold:
+        edges = np.r_[edges, _open_edges(triangles[_distinct_faces(triangles)])[0]]
+    return np.flatnonzero(np.bincount(np.r_[edges >> 32, edges & _LOW_HALF]))
+
+
+def distinct_edges(triangles: Array) -> Array:
+    """Each edge once, as one number."""
+    return np.unique(_edges_of(triangles)[0], return_counts=True)[0]  # with counts, it sorts
+
+
+def edge_numbers(starts: Array, ends: Array) -> Array:
+    """Each edge as one number, the same from either end."""
+    numbers: Array = np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends)
+    return numbers
+
+
+@inline
+def ends_of(edge: int) -> tuple[int, int]:
+    """The lower and the higher vertex."""
+    return edge >> 32, edge & _LOW_HALF
+
+
+def _surface(triangles: Array) -> tuple[bool, int, Array | slice]:
+    """Whether a mesh is closed, its open edges, and which of its triangles make up its surface."""
+    edges, is_manifold = _open_edges(triangles)
+    a, b, c = triangles.T
+    closed = not len(edges) and len(triangles) >= 4 and bool(((a != b) & (b != c) & (c != a)).any())
+    if not is_manifold and len(rows := _distinct_faces(triangles)) < len(triangles):
         # Exporters repeat faces, by accident or to make them two-sided. One of each may be the
         # true surface, unless the repeats are walls between blocks.
-        ordered = np.sort(triangles, axis=1)
-        order = np.lexsort(ordered.T)
-        is_new = np.r_[True, (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)]
-        if not is_new.all() and _edges_pair_up(triangles[order[is_new]])[0]:
-            return True, order[is_new]
-        closed &= 2 * int(is_new.sum()) > len(triangles)
-    return closed and len(triangles) >= 4, slice(None)
+        open_once = len(_open_edges(triangles[rows])[0])
+        if not open_once:
+            return True, 0, rows
+        if not len(edges) and 2 * len(rows) <= len(triangles):
+            return False, open_once, slice(None)
+    return closed, len(edges), slice(None)
+
+
+def _distinct_faces(triangles: Array) -> Array:
+    """The first row of each set of three corners."""
+    ordered = np.sort(triangles, axis=1)
+    order = np.lexsort(ordered.T)
+    firsts: Array = order[np.r_[True, (ordered[order[1:]] != ordered[order[:-1]]).any(axis=1)]]
+    return firsts
 
 
 def _split_where_closed(triangles: Array, parts: Array) -> Array:
@@ -68,6 +112,19 @@ def _split_where_closed(triangles: Array, parts: Array) -> Array:
     return np.where(is_closed[patches], patches, parts)
 
 
+def _split_into_runs(triangles: Array, parts: Array) -> Array:
+    """Bodies that share whole faces are told apart by their order: each run that closes is one."""
+    edges, rows = _edges_of(triangles)
+    marks = np.zeros(len(triangles), np.uint64)
+    distinct, places = np.unique(edges, return_inverse=True)
+    np.bitwise_xor.at(marks, rows, np.random.PCG64(0).random_raw(len(distinct))[places])
+    order = np.argsort(parts, kind="stable")
+    closes = (np.bitwise_xor.accumulate(marks[order]) == 0) & (marks[order] != 0)
+    runs = np.empty_like(parts)
+    runs[order] = np.cumsum(closes) - closes
+    return runs
+
+
 def _edges_of(triangles: Array) -> tuple[Array, Array]:
     """Each use of an edge: the edge as one number, and the triangle's row."""
     edges, rows = np.empty(3 * len(triangles), np.int64), np.empty(3 * len(triangles), np.int32)
@@ -75,12 +132,10 @@ def _edges_of(triangles: Array) -> tuple[Array, Array]:
     return edges[:count], rows[:count]
 
 
-def _edges_pair_up(triangles: Array) -> tuple[bool, bool]:
-    """Whether each edge is used an even number of times, and whether none is used over twice."""
-    edges = _edges_of(triangles)[0]
-    edges.sort()
-    even = len(edges) > 0 and np.array_equal(edges[0::2], edges[1::2])
-    return even, not (edges[2:] == edges[:-2]).any()
+def _open_edges(triangles: Array) -> tuple[Array, bool]:
+    """The edges that are used an odd number of times, and whether none is used over twice."""
+    edges, uses = np.unique(_edges_of(triangles)[0], return_counts=True)
+    return edges[uses & 1 == 1], not (uses > 2).any()
 
 
 def _components(count: int, links: Array) -> Array:

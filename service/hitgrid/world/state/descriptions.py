@@ -24,5 +24,11 @@ def mesh_named(state: State, name: str) -> MeshModel:
 def mesh_info(model: MeshModel) -> MeshInfo:
     bounds = tuple(model.low.tolist()), tuple(model.high.tolist())
     return MeshInfo(
-        model.name, len(model.vertices), len(model.faces), bounds, model.area, model.closed
+        model.name,
+        len(model.vertices),
+        model.triangle_count,
+        bounds,
+        model.area,
+        model.closed,
+        open_edges=model.open_edges,
     )

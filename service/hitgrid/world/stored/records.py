@@ -58,11 +58,12 @@ class Hull(_Part, tag="hull"):
     points: memoryview
 
 
-class Mesh(_Part, tag="mesh"):
+class Mesh(_Part, tag="mesh", omit_defaults=True):
     """A triangle mesh, as it was given."""
 
     vertices: memoryview
     triangles: memoryview
+    weld: bool = False
 
 
 class SetIds(_Part, tag="ids"):

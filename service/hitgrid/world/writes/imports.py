@@ -39,7 +39,8 @@ def without_file(request: RequestModel, limits: Limits) -> RequestModel:
     """The request that does the same as this one, but holds no file."""
     if type(request) is PutMesh and request.file is not None:
         vertices, triangles = flatten(read_scene(request.file, limits), limits)
-        return PutMesh.parse({"name": request.name, "vertices": vertices, "triangles": triangles})
+        arrays = {"vertices": vertices, "triangles": triangles}
+        return PutMesh.parse({"name": request.name, "weld": request.weld} | arrays)
     return _read_import(request, limits) if type(request) is Import else request
 
 
@@ -48,8 +49,8 @@ def _read_import(request: Import, limits: Limits) -> ImportedScene:
     names, meshes = [], {}
     for vertices, triangles in scene.meshes:
         digest = hashlib.sha256(b"%d " % len(vertices) + vertices.tobytes() + triangles.tobytes())
-        names.append(name := f"import-{digest.hexdigest()[:24]}")
-        meshes[name] = PutMesh(name=name, vertices=vertices, triangles=triangles)
+        names.append(name := f"import-{digest.hexdigest()[:24]}{'-welded' * request.weld}")
+        meshes[name] = PutMesh(name=name, vertices=vertices, triangles=triangles, weld=request.weld)
     placement = np.reshape(request.matrix, (4, 4)).T if request.matrix else np.eye(4)
     objects = []
     for id, part in zip(_ids(request.prefix, scene.parts), scene.parts, strict=True):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hitgrid.arrays import Array, Slots, Vectors
+from hitgrid.arrays import Array, Slots
 from hitgrid.errors import ConflictError, InvalidInputError
-from hitgrid.geometry.models import MeshModel
+from hitgrid.geometry.models import MeshModel, TriangleMeshModel
 from hitgrid.schema.meshes import MeshName, PutMesh
 from hitgrid.schema.replies import MeshInfo, Updated
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
@@ -13,8 +13,9 @@ from hitgrid.world.state.persistent_maps import with_changes
 from hitgrid.world.state.state import State
 
 
-def build_mesh(state: State, name: str, vertices: Vectors, triangles: Array) -> MeshModel:
+def build_mesh(state: State, request: PutMesh) -> MeshModel:
     """A model that the world holds on to, but does not yet know by its name."""
+    vertices, triangles = _arrays(request)
     state.limits.check("max_triangles", len(triangles), "triangles")
     if not len(triangles):
         raise InvalidInputError.at("triangles", "a mesh needs at least one triangle")
@@ -22,7 +23,7 @@ def build_mesh(state: State, name: str, vertices: Vectors, triangles: Array) -> 
         row = int((triangles >= len(vertices)).any(axis=1).argmax())
         message = f"row {row} names vertex {triangles[row].max()}, but there are {len(vertices)}"
         raise InvalidInputError.at("triangles", f"{message}, counted from 0")
-    model = MeshModel(name, vertices, triangles)
+    model = TriangleMeshModel(request.name, vertices, triangles, is_welded=request.weld)
     state.catalogue.add(model)
     return model
 
@@ -36,7 +37,7 @@ def name_meshes(state: State, requests: list[PutMesh]) -> None:
     """Give the world these meshes. Objects that use one's name follow it."""
     named: dict[str, MeshModel] = {}
     for request in requests:
-        model = build_mesh(state, request.name, *_arrays(request))
+        model = build_mesh(state, request)
         if old := named.get(request.name) or state.facts.meshes.get(request.name):
             slots = users_of(state, old)
             state.table.write("model", slots, model.address)
@@ -51,7 +52,8 @@ def holds_already(state: State, request: PutMesh) -> bool:
     """Whether the world has this very geometry under this name."""
     model, (vertices, triangles) = state.facts.meshes.get(request.name), _arrays(request)
     return (
-        model is not None
+        isinstance(model, TriangleMeshModel)
+        and model.is_welded == request.weld
         and np.array_equal(model.vertices, vertices)
         and np.array_equal(model.triangles, triangles)
     )
