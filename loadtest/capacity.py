@@ -71,11 +71,48 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
 
+def bytes_in_use():
+    """Once glibc has given back what is free."""
+    ctypes.CDLL(None).malloc_trim(0)
+    return resident_bytes()
+
+
 def megabytes_of(kind):
     load_kernels()
     mesh, before = bumpy_ring(100, 50), resident_bytes()
     _world = fill(mesh, MESH if kind == "mesh" else SPHERE, INSTANCES)
     return (resident_bytes() - before) / 1e6
+
+
+def hills(side):
+    x, z = np.indices((side, side))
+    heights = 20 * np.sin(x / 37) * np.cos(z / 23) + np.sin(x * z)
+    return {"heights": heights.ravel(), "size": (side, side), "spacing": (1, 1)}
+
+
+def cost_of_terrain(is_field):
+    """The megabytes that it keeps and the seconds that it takes, as heights or as triangles."""
+    load_kernels()
+    world, mesh = hitgrid.World(), {"heightfield": hills(512)}
+    world.put_mesh("first", **mesh)
+    if not is_field:
+        read = world.get_mesh("first")
+        mesh = {"vertices": read.vertices, "triangles": read.triangles}
+    before, start = bytes_in_use(), perf_counter()
+    world.put_mesh("model", **mesh)
+    seconds = perf_counter() - start
+    return (bytes_in_use() - before) / 1e6, seconds
+
+
+def seconds_to_weld():
+    """Every triangle has vertices of its own, each a rounding away from its neighbours'."""
+    world, rng = hitgrid.World(), np.random.default_rng(0)
+    for ring in (bumpy_ring(20, 10), bumpy_ring(1000, 500)):  # the first loads the kernels
+        vertices = ring["vertices"][ring["triangles"].ravel()]
+        vertices += rng.uniform(-1e-7, 1e-7, vertices.shape)
+        triangles, start = np.arange(len(vertices)).reshape(-1, 3), perf_counter()
+        assert world.put_mesh("model", vertices=vertices, triangles=triangles, weld=True).closed
+    return perf_counter() - start
 
 
 def bytes_a_sphere(total):
@@ -87,8 +124,7 @@ def bytes_a_sphere(total):
     for centres in islice(walk(scene.centres), 40):
         step(centres)
         most = max(most, resident_bytes() - before - centres.nbytes)
-    ctypes.CDLL(None).malloc_trim(0)
-    return spawned / total, most / total, (resident_bytes() - before - centres.nbytes) / total
+    return spawned / total, most / total, (bytes_in_use() - before - centres.nbytes) / total
 
 
 def churn(minutes):
@@ -133,6 +169,10 @@ def main():
     each = apart(bytes_a_sphere, 10**6)
     print("1,000,000 spheres, bytes each: {:.0f} new, {:.0f} ticking, {:.0f} in use".format(*each))
     print(f"1,000,000 triangles, from arrays to first query: {apart(seconds_until_ready):.2f} s")
+    print(f"1,000,000 loose triangles, uploaded with weld: {apart(seconds_to_weld):.2f} s")
+    for is_field, form in ((True, "a height field"), (False, "triangles")):
+        megabytes, seconds = apart(cost_of_terrain, is_field)
+        print(f"512 by 512 heights, as {form}: {megabytes:.1f} MB, in {seconds:.2f} s")
     spheres, meshes = apart(megabytes_of, "sphere"), apart(megabytes_of, "mesh")
     print(f"{INSTANCES:,} spheres: {spheres:.1f} MB")
     print(f"{INSTANCES:,} instances of one mesh: {meshes:.1f} MB ({meshes / spheres:.2f} times)")

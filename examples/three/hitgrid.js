@@ -16,7 +16,9 @@ export class World {
   /** Make an object of each mesh, with its name as the id. Shared geometry is sent once. */
   async add(meshes) {
     for (const geometry of new Set(meshes.map((mesh) => mesh.geometry))) {
-      await this.call("PUT", `/meshes/geometry-${geometry.id}`, trianglesOf(geometry));
+      // Without `weld`, the seam of a sphere or a cylinder is a crack, and it has no inside.
+      const mesh = { ...trianglesOf(geometry), weld: true };
+      await this.call("PUT", `/meshes/geometry-${geometry.id}`, mesh);
     }
     const upsert = meshes.map((mesh) => {
       mesh.updateWorldMatrix(true, false);

@@ -28,6 +28,16 @@ def test_parts_become_objects_and_each_prefix_keeps_its_own(load, server, room):
     assert all("matrix" in each and "position" not in each for each in objects)
 
 
+def test_weld_closes_a_crack_in_an_import_or_in_one_mesh(load, server, room):
+    file = b"v 1 0 0\nv 0 1 0\nv 0 0 1\nv 0 0 0\nv 0 0 1e-8\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 5\n"
+    Path("cracked.obj").write_bytes(file)
+    for words, query, open_edges in [([], "", 4), (["--weld"], "?weld=true", 0)]:
+        assert load(server.url, room.name, "cracked.obj", *words).status == 0
+        assert room.send("PUT", f"/meshes/whole{query}", content=file).status_code == 200
+        meshes = room.call("GET", "/meshes")["meshes"]
+        assert [mesh["open_edges"] for mesh in meshes] == [open_edges] * 2
+
+
 def test_an_error_is_one_line_and_makes_no_world(load, server, room):
     Path("empty.obj").touch()
     assert load(server.url, room.name, "empty.obj") == (1, "", "hitgrid: empty.obj: it is empty\n")

@@ -23,6 +23,13 @@ console.log(JSON.stringify([false, true].map((useRightHandedSystem) => {
   return [Array.from(cube.getVerticesData("position")), Array.from(cube.getIndices())];
 })));
 """
+THREE_SOLIDS = """
+import * as THREE from "three";
+console.log(JSON.stringify(["Sphere", "Cylinder", "Cone", "Capsule", "Torus"].map((kind) => {
+  const { attributes, index } = new THREE[`${kind}Geometry`]();
+  return [kind, Array.from(attributes.position.array), Array.from(index.array)];
+})));
+"""
 
 
 def need(engine):
@@ -72,6 +79,18 @@ def test_a_recipe_picks_what_the_engine_does(engine, recipe, inside):
         np.testing.assert_allclose(points, own_points, atol=1e-3, err_msg=view)
 
 
+def test_the_solids_of_three_are_closed_once_welded():
+    need("three")
+    command = ["node", "--input-type=module", "-e", THREE_SOLIDS]
+    for kind, *arrays in json.loads(subprocess.check_output(command, cwd=PACKAGE.parent)):
+        vertices, triangles = (np.reshape(numbers, (-1, 3)) for numbers in arrays)
+        world = hitgrid.World()
+        assert not world.put_mesh("solid", vertices=vertices, triangles=triangles).closed, kind
+        assert world.put_mesh("solid", vertices=vertices, triangles=triangles, weld=True).closed
+        world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "solid"}}])
+        assert world.nearest(point=[float(kind == "Torus"), 0, 0]).hits[0].distance == 0
+
+
 def test_babylons_triangles_must_be_reversed_for_backfaces_false():
     need("babylonjs")
     printed = subprocess.check_output(["node", "-e", BABYLON_CUBES], cwd=PACKAGE.parent)
@@ -80,7 +99,7 @@ def test_babylons_triangles_must_be_reversed_for_backfaces_false():
         vertices, triangles = (np.reshape(numbers, (-1, 3)) for numbers in cube)
         for indices, distance in [(triangles, 6), (triangles[:, ::-1], 4)]:
             world = hitgrid.World()
-            world.put_mesh("cube", vertices=vertices, triangles=indices)
+            world.put_mesh("cube", vertices=vertices, triangles=indices, weld=True)
             world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "cube"}}])
             hits = world.raycast(origins=[[0.1, 0.2, -5]], directions=[[0, 0, 1]], backfaces=False)
             assert hits.distances[0] == pytest.approx(distance)

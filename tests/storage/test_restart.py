@@ -66,6 +66,24 @@ def test_a_restart_equals_never_having_stopped(world, seed):
     assert min(began, ended) > 10
 
 
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_welded_meshes_and_height_fields_come_back(world, is_compacted):
+    cracked = {
+        "vertices": [*np.eye(4, 3).tolist(), [0, 0, 1e-8]],
+        "triangles": [[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 4]],
+    }
+    land = {"heights": [3, 1, 4, 1, 5, 9], "size": [2, 3], "spacing": [1, 2]}
+    meshes = {"open": cracked, "welded": cracked | {"weld": True}, "land": {"heightfield": land}}
+    for name, mesh in meshes.items():
+        assert world.both("put_mesh", {"name": name} | mesh)["closed"] == (name != "open")
+    if is_compacted:
+        world.compact()
+    world.restart()
+    assert [mesh["closed"] for mesh in world.both("meshes", {})["meshes"]] == [True, False, True]
+    for name in meshes:
+        world.both("get_mesh", {"name": name})
+
+
 def test_a_repeated_tick_gets_its_first_reply_or_a_conflict(world):
     world.both("update", PAIR)
     ticks = [{"request_id": str(number)} for number in range(4)]

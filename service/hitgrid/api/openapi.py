@@ -17,7 +17,7 @@ from hitgrid.schema.operations import OPERATIONS, Effect, Operation
 from hitgrid.schema.query import parameters
 from hitgrid.schema.replies import WorldList
 from hitgrid.schema.requests import Settings
-from hitgrid.schema.wire import FILE, WORLDS, Format, takes_query
+from hitgrid.schema.wire import FILE, WORLDS, Format, flags_of_file, takes_query
 
 Schema = dict[str, Any]
 
@@ -132,7 +132,9 @@ def _put_default_in_words(model: str, name: str, member: Schema) -> None:
 def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
     in_path = list(compile_path(operation.path)[2])
     fields = operation.request.model_fields
-    in_query = [name for name in fields if name not in (*in_path, FILE) and takes_query(operation)]
+    in_query = flags_of_file(operation)
+    if takes_query(operation):
+        in_query = [name for name in fields if name not in (*in_path, FILE)]
     errors = (404, 413, 422, 503, *((409, 504, 507) if operation.writes else ()))
     described: Schema = {
         "operationId": operation.name,

@@ -1,7 +1,5 @@
 """What all instances of one hull or mesh share, and the record that the kernels find it by."""
 
-from abc import ABC, abstractmethod
-
 import numpy as np
 
 from hitgrid.arrays import Array, Vectors
@@ -13,6 +11,8 @@ from hitgrid.geometry.meshes.bvh import FACE, build_tree, corners_of, renumber
 from hitgrid.geometry.meshes.bvh8 import widen
 from hitgrid.geometry.meshes.cavities import mark_cavities
 from hitgrid.geometry.meshes.containment import SHELL, bound_shells
+from hitgrid.geometry.meshes.height_fields import solid_under
+from hitgrid.geometry.meshes.morton_bvh import morton_tree
 from hitgrid.geometry.meshes.topology import analyse
 from hitgrid.geometry.meshes.welding import weld
 from hitgrid.geometry.vectors import length
@@ -37,7 +37,7 @@ class ShapeModel:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        return 2048 + sum(array.nbytes for array in self._arrays.values())
+        return 2048 + sum({id(array): array.nbytes for array in self._arrays.values()}.values())
 
     def _find_hull(self) -> Hull:
         if self._hull is None:
@@ -76,7 +76,7 @@ class PointsModel(ShapeModel):
         super().__init__(points.copy())
 
 
-class MeshModel(ShapeModel, ABC):
+class MeshModel(ShapeModel):
     """A named surface of triangles. Kernels see all kinds of it alike."""
 
     name: str
@@ -87,9 +87,11 @@ class MeshModel(ShapeModel, ABC):
     open_edges: int
 
     @property
-    @abstractmethod
     def triangles(self) -> Array:
         """By their numbers, as rows of `vertices`."""
+        triangles = np.empty((len(self.faces), 3), np.int64)
+        triangles[self.faces["number"]] = self.faces["corners"]
+        return triangles
 
     def _attach_surface(
         self, vertices: Vectors, faces: Array, nodes: Array, shells: Array, *, closed: bool
@@ -139,9 +141,23 @@ class TriangleMeshModel(MeshModel):
         """As they were given."""
         if self.is_welded:
             return self._arrays["given_triangles"].astype(np.int64)
-        triangles = np.empty((len(self.faces), 3), np.int64)
-        triangles[self.faces["number"]] = self._vertex_rows[self.faces["corners"]]
-        return triangles
+        return self._vertex_rows[super().triangles].astype(np.int64)
+
+
+class HeightFieldModel(MeshModel):
+    """The solid between a grid of heights, with a row for each x, and a base below them."""
+
+    def __init__(
+        self, name: str, heights: Array, spacing: tuple[float, float], base: float
+    ) -> None:
+        self.name, self.spacing, self.base = name, spacing, base
+        self.vertices, faces, codes = solid_under(heights, spacing, base)
+        self.heights = self.vertices[: heights.size, 1].reshape(heights.shape)  # a view
+        self.triangle_count, self.open_edges = len(faces), 0
+        super().__init__(self.vertices)
+        nodes, shells = morton_tree(self.vertices, faces, codes, self.centre), np.zeros(1, SHELL)
+        shells["sign"] = 1
+        self._attach_surface(self.vertices, faces, nodes, shells, closed=True)
 
 
 @kernel

@@ -252,6 +252,7 @@ _BOUNDED = NUMBER | {"minimum": -MAX_LENGTH, "maximum": MAX_LENGTH}
 
 IdList = Array | list[int | str]
 Ids = Annotated[IdList, Column(ID_SCHEMA, None, _ids)]
+Numbers = Annotated[Array, Column(_BOUNDED, None, _numbers)]
 Vectors = Annotated[Array, Column(_BOUNDED, 3, _numbers)]
 Directions = Annotated[Array, Column(_BOUNDED, 3, _nonzero_rows)]
 Rotations = Annotated[Array, Column(_BOUNDED, 4, _nonzero_rows)]

@@ -4,8 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from hitgrid.schema.columns import Triangles, Vectors
-from hitgrid.schema.fields import Affine, Bits, Flag, Name, RequestModel
+from hitgrid.limits import MAX_LENGTH
+from hitgrid.schema.columns import Numbers, Triangles, Vectors
+from hitgrid.schema.fields import Affine, Bits, Count, Flag, Length, Name, Number, RequestModel
 
 
 class MeshName(RequestModel):
@@ -14,20 +15,55 @@ class MeshName(RequestModel):
     name: Name
 
 
+class HeightField(RequestModel):
+    """Terrain: a grid of heights, and the solid under it."""
+
+    heights: Numbers
+    """Number `i * nz + j` is of the sample that stands at `(i * dx, height, j * dz)`."""
+    size: tuple[Count, Count]
+    """`[nx, nz]`: how many samples lie along x and along z, at least 2 each."""
+    spacing: tuple[Length, Length]
+    """`[dx, dz]`."""
+    base: Number | None = None
+    """The y of the bottom. By default it is the larger spacing below the lowest height."""
+
+    @model_validator(mode="after")
+    def _is_a_solid(self) -> Self:
+        (nx, nz), (dx, dz) = self.size, self.spacing
+        if min(nx, nz) < 2:
+            raise ValueError(f"size needs at least 2 samples each way, not {nx} by {nz}")
+        if len(self.heights) != nx * nz:
+            raise ValueError(
+                f"a size of {nx} by {nz} needs {nx * nz:,} heights, not {len(self.heights):,}"
+            )
+        if max((nx - 1) * dx, (nz - 1) * dz, -self.bottom) > MAX_LENGTH:
+            raise ValueError(f"its spacing takes it past the limit of ±{MAX_LENGTH:g}")
+        if self.bottom > (lowest := self.heights.min()):
+            raise ValueError(f"base is {self.base}, which is above the lowest height, {lowest}")
+        return self
+
+    @property
+    def bottom(self) -> float:
+        """The base, or its default."""
+        return float(self.heights.min()) - max(self.spacing) if self.base is None else self.base
+
+
 class PutMesh(MeshName):
-    """A mesh, as arrays or as the bytes of a glTF, GLB, OBJ, STL or PLY file."""
+    """A mesh, as arrays, as a height field, or as the bytes of a glTF, GLB, OBJ, STL or PLY file."""
 
     vertices: Vectors | None = None
     triangles: Triangles | None = None
     file: Annotated[bytes, Field(strict=True)] | None = None
-    heightfield: dict[str, object] | None = None
+    heightfield: HeightField | None = None
     weld: Flag = False
+    """Close hairline cracks before the mesh is judged closed. With a file, it is in the query."""
 
     @model_validator(mode="after")
-    def _arrays_or_file(self) -> Self:
+    def _has_one_source(self) -> Self:
         arrays = (self.vertices is not None) + (self.triangles is not None)
-        if arrays != (2 if self.file is None else 0):
-            raise ValueError("give either vertices and triangles, or a file")
+        others = (self.file is not None) + (self.heightfield is not None)
+        if (arrays, others) not in ((2, 0), (0, 1)):
+            raise ValueError("give either vertices and triangles, or a file, or a heightfield")
         return self
 
 
@@ -42,3 +78,4 @@ class Import(RequestModel):
     matrix: Affine | None = None
     """Places the whole file."""
     weld: Flag = False
+    """Close hairline cracks in each part, before it is judged closed."""

@@ -198,7 +198,7 @@ PUT_MESH = Operation(
     Effect.CREATE,
     meshes.PutMesh,
     replies.MeshInfo,
-    "Create or replace a mesh, from arrays or from a file",
+    "Create or replace a mesh, from arrays, a height field or a file",
     {"name": "sail", "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "triangles": [[0, 1, 2]]},
 )
 MESHES = Operation(

@@ -64,6 +64,12 @@ def takes_query(operation: Operation[Any]) -> bool:
     return operation.method in ("GET", "DELETE") or (file is not None and file.is_required())
 
 
+def flags_of_file(operation: Operation[Any]) -> list[str]:
+    """Where the body may be a file in place of fields, those that the query can then hold."""
+    fields = operation.request.model_fields
+    return [name for name, field in fields.items() if FILE in fields and field.annotation is bool]
+
+
 def write_request(operation: Operation[Any], request: RequestModel) -> Payload:
     """The payload from which `read_request` gets this request back."""
     in_path = {name for name in request.model_fields_set if f"{{{name}}}" in operation.path}
@@ -84,8 +90,8 @@ def read_request(operation: Operation[Any], payload: Payload) -> RequestModel:
     fields = _body_fields(operation, payload)
     if payload.query:
         found = read_query(operation.request, payload.query)
-        if found and not takes_query(operation) and FILE not in fields:
-            name = next(iter(found))[:64]
+        if not takes_query(operation) and (stray := found.keys() - flags_of_file(operation)):
+            name = min(stray)[:64]
             raise InvalidInputError.at(name, "this route takes its fields in the body, not the URL")
         fields = _joined(fields, found)
     if payload.path:

@@ -60,6 +60,15 @@ def corners_of(face: Any, vertices: Vectors) -> Basis:
 
 
 @inline
+def rounded_outwards(low: Vec, high: Vec) -> tuple[Vec, Vec]:
+    """A box that still holds this one once it is in single precision."""
+    return (
+        sub(along(low, absolute(low), -(2.0**-23)), splat(1e-37)),
+        add(along(high, absolute(high), 2.0**-23), splat(1e-37)),
+    )
+
+
+@inline
 def _set_box(node: Any, low: Vec, high: Vec) -> None:
     for axis in range(3):
         node["low"][axis], node["high"][axis] = low[axis], high[axis]
@@ -97,8 +106,8 @@ def _box_triangles(vertices: Vectors, triangles: Array, centre: Vec, items: Arra
         for corner in range(3):
             point = sub(load(vertices, triangles[row, corner]), centre)
             low, high = lower(low, point), upper(high, point)
-        low = sub(along(low, absolute(low), -(2.0**-23)), splat(1e-37))
-        _set_box(items[row], low, add(along(high, absolute(high), 2.0**-23), splat(1e-37)))
+        low, high = rounded_outwards(low, high)
+        _set_box(items[row], low, high)
         items[row]["first"] = row
 
 

@@ -30,7 +30,7 @@ A part is a node's row, or else, inverted and so negative, a run of faces.
 CROWN, ROOT = 0, 1  # the crown's only child is the root, so that the whole mesh has a box too
 MOST_WAITING = WIDTH * MAX_DEPTH
 nodes_in = viewer(BVH_NODE)
-_COUNT_BITS = 2
+_COUNT_BITS = 3
 _new_children = scratch(np.int64, WIDTH)
 
 
@@ -38,6 +38,12 @@ def widen(binary: Array) -> Array:
     """The eight-wide nodes for a binary BVH."""
     nodes = np.empty(len(binary) // 2 + 2, BVH_NODE)
     return resized(nodes[: (count := _widen(binary, nodes))], count)
+
+
+def leaf_of(first: Array, count: Array) -> Array:
+    """The parts for runs of faces."""
+    parts: Array = ~(first << _COUNT_BITS | count)
+    return parts
 
 
 @inline

@@ -5,7 +5,7 @@ import numpy as np
 from hitgrid.arrays import Array, Integers, Vectors
 from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.meshes.bvh import MAX_DEPTH, box_of, build_tree
-from hitgrid.geometry.meshes.topology import distinct_edges, edge_numbers, ends_of, loose_vertices
+from hitgrid.geometry.meshes.topology import distinct_edges, edge_numbers, ends_of
 from hitgrid.geometry.vectors import (
     ZERO,
     add,
@@ -47,14 +47,12 @@ def split_at_t_junctions(
 
 
 def _junctions(vertices: Vectors, triangles: Array, tolerance: float, most: int) -> Array:
-    """Sorted by edge, and then along it. Only a vertex at an open edge can close one."""
-    loose = loose_vertices(triangles)
-    if not len(loose):
-        return np.empty(0, _JUNCTION)
-    centred = vertices - vertices[loose[0]]
-    nodes, order = build_tree(centred, loose.repeat(3).reshape(-1, 3), ZERO)
+    """Sorted by edge, and then along it."""
+    used = np.flatnonzero(np.bincount(triangles.ravel()))
+    centred = vertices - vertices[used[0]]
+    nodes, order = build_tree(centred, used.repeat(3).reshape(-1, 3), ZERO)
     edges, found = distinct_edges(triangles), np.empty(most + 1, _JUNCTION)
-    count = _find_junctions(centred, edges, nodes, loose[order], tolerance, found)
+    count = _find_junctions(centred, edges, nodes, used[order], tolerance, found)
     _refuse_past(count, most)
     found = found[:count]
     return found[np.lexsort((found["share"], found["edge"]))]
@@ -94,9 +92,9 @@ def _fan_out(
 
 @kernel
 def _find_junctions(
-    vertices: Vectors, edges: Integers, nodes: Array, loose: Integers, tolerance: float, out: Array
+    vertices: Vectors, edges: Integers, nodes: Array, rows: Integers, tolerance: float, out: Array
 ) -> int:
-    """Walk each edge down a BVH of the `loose` vertices. Stops when `out` is full."""
+    """Walk each edge down a BVH of the vertices in `rows`. Stops when `out` is full."""
     waiting, reach, count, work = _new_nodes(), splat(2 * tolerance), 0, 0
     for edge in edges:
         p, q = ends_of(edge)
@@ -112,7 +110,7 @@ def _find_junctions(
                 continue
             if not node["count"]:
                 waiting[depth], waiting[depth + 1], depth = first, first + 1, depth + 2
-            for vertex in loose[first : first + node["count"]]:
+            for vertex in rows[first : first + node["count"]]:
                 offset = sub(load(vertices, vertex), start)
                 share = dot(offset, way) / square(way)
                 is_between = 0 < share < 1 and vertex != q

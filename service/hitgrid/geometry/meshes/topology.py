@@ -6,10 +6,9 @@ import numpy as np
 
 from hitgrid.arrays import Array, Vectors
 from hitgrid.geometry.meshes.containment import NO_SHELL
+from hitgrid.geometry.meshes.shared_faces import split_at_shared_faces
 from hitgrid.geometry.vectors import load, scramble
 from hitgrid.jit import inline, kernel, wide
-
-_LOW_HALF = 2**32 - 1
 
 
 class Topology(NamedTuple):
@@ -30,8 +29,10 @@ def analyse(vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> 
     parts = _components(len(vertices), surface)[surface[:, 0]]
     if closed:
         parts = _split_where_closed(surface, parts + len(surface))
-    if closed and is_welded:
-        parts = _split_into_runs(surface, parts)
+    if closed and is_welded and not _open_edges(surface)[1]:
+        edges, users = _edges_of(surface)
+        proper = users[::3]
+        parts[proper] = split_at_shared_faces(vertices, surface[proper], edges, parts[proper])
     samples = np.full(parts.max() + 1, -1, np.int32)
     samples[parts] = surface[:, 0]
     shells[rows] = (np.cumsum(samples >= 0) - 1)[parts]
@@ -41,14 +42,6 @@ def analyse(vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> 
 def is_closed(triangles: Array) -> bool:
     """As `analyse` would judge triangles whose equal vertices have one number."""
     return _surface(triangles)[0]
-
-
-def loose_vertices(triangles: Array) -> Array:
-    """The ends of the open edges, whether repeated faces count once or each time."""
-    edges, is_manifold = _open_edges(triangles)
-    if not is_manifold:
-        edges = np.r_[edges, _open_edges(triangles[_distinct_faces(triangles)])[0]]
-    return np.flatnonzero(np.bincount(np.r_[edges >> 32, edges & _LOW_HALF]))
 
 
 def distinct_edges(triangles: Array) -> Array:
@@ -65,7 +58,7 @@ def edge_numbers(starts: Array, ends: Array) -> Array:
 @inline
 def ends_of(edge: int) -> tuple[int, int]:
     """The lower and the higher vertex."""
-    return edge >> 32, edge & _LOW_HALF
+    return edge >> 32, edge & 0xFFFFFFFF
 
 
 def _surface(triangles: Array) -> tuple[bool, int, Array | slice]:
@@ -110,19 +103,6 @@ def _split_where_closed(triangles: Array, parts: Array) -> Array:
     is_closed[patches[couples]] = True  # a triangle with two equal corners has no edges
     is_closed[seams[uses % 2 == 1, 1]] = False
     return np.where(is_closed[patches], patches, parts)
-
-
-def _split_into_runs(triangles: Array, parts: Array) -> Array:
-    """Bodies that share whole faces are told apart by their order: each run that closes is one."""
-    edges, rows = _edges_of(triangles)
-    marks = np.zeros(len(triangles), np.uint64)
-    distinct, places = np.unique(edges, return_inverse=True)
-    np.bitwise_xor.at(marks, rows, np.random.PCG64(0).random_raw(len(distinct))[places])
-    order = np.argsort(parts, kind="stable")
-    closes = (np.bitwise_xor.accumulate(marks[order]) == 0) & (marks[order] != 0)
-    runs = np.empty_like(parts)
-    runs[order] = np.cumsum(closes) - closes
-    return runs
 
 
 def _edges_of(triangles: Array) -> tuple[Array, Array]:

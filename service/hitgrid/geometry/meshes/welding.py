@@ -54,7 +54,10 @@ def _weld_within(vertices: Vectors, triangles: Array, used: Array, tolerance: fl
     _find_leaders(points, tolerance, buckets, links, leaders)
     merged = np.empty(len(vertices), np.int32)
     merged[used] = used[leaders]
-    return Welded(*split_at_t_junctions(vertices, merged[triangles], tolerance), tolerance)
+    triangles = merged[triangles]
+    if is_closed(triangles):
+        return Welded(triangles, np.arange(len(triangles)), tolerance)
+    return Welded(*split_at_t_junctions(vertices, triangles, tolerance), tolerance)
 
 
 @inline

@@ -30,7 +30,7 @@ class Image:
         self.version = self.tick = 0
         self.epoch, self.has_string_ids = "", False
         self.settings: dict[str, Any] = {}
-        self.meshes: dict[str, records.Mesh] = {}
+        self.meshes: dict[str, records.AnyMesh] = {}
         self.imports: dict[str, tuple[list[int | str], list[str]]] = {}
         self.idempotency = IdempotencyCache()
         self.slots, self.capacity = 1, 16

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from hitgrid.geometry.models import MeshModel, TriangleMeshModel
+from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
 from hitgrid.world.stored import records
 from hitgrid.world.stored.records import pack, unpack
 
 
-def record_of(model: MeshModel) -> records.Mesh:
+def record_of(model: MeshModel) -> records.AnyMesh:
     """The mesh as it was given."""
+    if isinstance(model, HeightFieldModel):
+        heights, (nx, nz) = pack(model.heights, records.HEIGHT), model.heights.shape
+        return records.HeightField(heights, (nx, nz), model.spacing, model.base)
     assert isinstance(model, TriangleMeshModel)
     return records.Mesh(
         pack(model.vertices, records.POINT),
@@ -17,8 +20,11 @@ def record_of(model: MeshModel) -> records.Mesh:
     )
 
 
-def model_of(name: str, mesh: records.Mesh) -> MeshModel:
+def model_of(name: str, mesh: records.AnyMesh) -> MeshModel:
     """The mesh, with all that is derived from it."""
+    if isinstance(mesh, records.HeightField):
+        heights = unpack(mesh.heights, records.HEIGHT).reshape(mesh.size)
+        return HeightFieldModel(name, heights, mesh.spacing, mesh.base)
     vertices = unpack(mesh.vertices, records.POINT).astype(np.float64)
     triangles = unpack(mesh.triangles, records.TRIANGLE).astype(np.int64)
     return TriangleMeshModel(name, vertices, triangles, is_welded=mesh.weld)

@@ -16,6 +16,7 @@ from hitgrid.arrays import Array, Slots
 
 _VECTOR = np.dtype(("<f8", 3))
 INTEGER, NUMBER, POINT = np.dtype("<i8"), np.dtype("<u4"), _VECTOR
+HEIGHT = np.dtype("<f8")
 PAIR, TRIANGLE = np.dtype(("<u4", 2)), np.dtype(("<u4", 3))
 STORED_COLUMNS: dict[str, np.dtype[Any]] = {
     "alive": np.dtype("?"),
@@ -64,6 +65,18 @@ class Mesh(_Part, tag="mesh", omit_defaults=True):
     vertices: memoryview
     triangles: memoryview
     weld: bool = False
+
+
+class HeightField(_Part, tag="heightfield"):
+    """A mesh that was given as heights: a `HEIGHT` each, with a row for each x."""
+
+    heights: memoryview
+    size: tuple[int, int]
+    spacing: tuple[float, float]
+    base: float
+
+
+AnyMesh = Mesh | HeightField
 
 
 class SetIds(_Part, tag="ids"):
@@ -133,7 +146,7 @@ class Change(_Part, kw_only=True):
     epoch: str | None
     settings: dict[str, Any] | None
     """All of them. This and the epoch are None if they are as before."""
-    meshes: dict[str, Mesh | None]
+    meshes: dict[str, AnyMesh | None]
     """Those that were put, and None for those that were deleted."""
     imports: dict[str, tuple[list[int | str], list[str]]]
     """The ids and the meshes that now belong to these prefixes."""

@@ -4,8 +4,9 @@ import numpy as np
 
 from hitgrid.arrays import Array, Slots
 from hitgrid.errors import ConflictError, InvalidInputError
-from hitgrid.geometry.models import MeshModel, TriangleMeshModel
-from hitgrid.schema.meshes import MeshName, PutMesh
+from hitgrid.geometry.meshes.height_fields import count_triangles
+from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
+from hitgrid.schema.meshes import HeightField, MeshName, PutMesh
 from hitgrid.schema.replies import MeshInfo, Updated
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
 from hitgrid.world.state.fields import Writer
@@ -15,6 +16,19 @@ from hitgrid.world.state.state import State
 
 def build_mesh(state: State, request: PutMesh) -> MeshModel:
     """A model that the world holds on to, but does not yet know by its name."""
+    field = request.heightfield
+    model = _from_heights(state, request.name, field) if field else _from_arrays(state, request)
+    state.catalogue.add(model)
+    return model
+
+
+def _from_heights(state: State, name: str, field: HeightField) -> MeshModel:
+    if (count := count_triangles(*field.size)) > state.limits.max_triangles:
+        raise state.limits.exceeded("max_triangles", "heightfield", f"its {count:,} triangles are")
+    return HeightFieldModel(name, field.heights.reshape(field.size), field.spacing, field.bottom)
+
+
+def _from_arrays(state: State, request: PutMesh) -> MeshModel:
     vertices, triangles = _arrays(request)
     state.limits.check("max_triangles", len(triangles), "triangles")
     if not len(triangles):
@@ -23,9 +37,7 @@ def build_mesh(state: State, request: PutMesh) -> MeshModel:
         row = int((triangles >= len(vertices)).any(axis=1).argmax())
         message = f"row {row} names vertex {triangles[row].max()}, but there are {len(vertices)}"
         raise InvalidInputError.at("triangles", f"{message}, counted from 0")
-    model = TriangleMeshModel(request.name, vertices, triangles, is_welded=request.weld)
-    state.catalogue.add(model)
-    return model
+    return TriangleMeshModel(request.name, vertices, triangles, is_welded=request.weld)
 
 
 def users_of(state: State, model: MeshModel) -> Slots:
