@@ -105,7 +105,8 @@ def test_triangles_keep_their_numbers_and_their_winding(rng):
 @pytest.mark.parametrize(("gap", "closed"), [(0.9e-6, True), (1.1e-6, False)])
 def test_the_tolerance_is_a_millionth_of_the_diagonal(gap, closed, offset):
     mesh = unwelded(block(0, 1))
-    mesh["vertices"][0] += gap * np.sign(mesh["vertices"][0] - 0.5)
+    a, b, c = mesh["vertices"][:3]
+    mesh["vertices"][:3] += gap * np.sqrt(3) * np.cross(b - a, c - a)
     info = welded(mesh | {"vertices": mesh["vertices"] + offset})[1]
     assert info.closed == closed == (info.open_edges == 0)
 

@@ -151,8 +151,9 @@ class HeightFieldModel(MeshModel):
         self, name: str, heights: Array, spacing: tuple[float, float], base: float
     ) -> None:
         self.name, self.spacing, self.base = name, spacing, base
+        self.size = len(heights), len(heights[0])
         self.vertices, faces, codes = solid_under(heights, spacing, base)
-        self.heights = self.vertices[: heights.size, 1].reshape(heights.shape)  # a view
+        self.heights = self.vertices[: heights.size, 1]  # a view
         self.triangle_count, self.open_edges = len(faces), 0
         super().__init__(self.vertices)
         nodes, shells = morton_tree(self.vertices, faces, codes, self.centre), np.zeros(1, SHELL)

@@ -49,7 +49,7 @@ class HeightField(RequestModel):
 
 
 class PutMesh(MeshName):
-    """A mesh, as arrays, as a height field, or as the bytes of a glTF, GLB, OBJ, STL or PLY file."""
+    """A mesh: arrays, a height field, or the bytes of a glTF, GLB, OBJ, STL or PLY file."""
 
     vertices: Vectors | None = None
     triangles: Triangles | None = None

@@ -10,8 +10,8 @@ from hitgrid.world.stored.records import pack, unpack
 def record_of(model: MeshModel) -> records.AnyMesh:
     """The mesh as it was given."""
     if isinstance(model, HeightFieldModel):
-        heights, (nx, nz) = pack(model.heights, records.HEIGHT), model.heights.shape
-        return records.HeightField(heights, (nx, nz), model.spacing, model.base)
+        heights = pack(model.heights, records.HEIGHT)
+        return records.HeightField(heights, model.size, model.spacing, model.base)
     assert isinstance(model, TriangleMeshModel)
     return records.Mesh(
         pack(model.vertices, records.POINT),
