@@ -163,6 +163,9 @@ def _parameter(operation: Operation[Any], name: str, place: str) -> Schema:
         "description": parameter.schema.get("description", ""),
         "schema": copy.deepcopy(parameter.schema),
     }
+    if place == "query" and not takes_query(operation):
+        # A generated client would send the default, beside the same field in the body.
+        _put_default_in_words(operation.request.__name__, name, described["schema"])
     if parameter.takes_commas:
         described["explode"] = False
     if name in operation.example:
