@@ -24,6 +24,7 @@ from hitgrid.geometry.vectors import (
     Vec,
     along,
     dot,
+    lesser,
     load,
     neg,
     store,
@@ -67,13 +68,11 @@ def inscribe(
     for row in range(4, _MOST_CORNERS):
         spend(1000)
         nearest = nearest_face(shape, faces)
-        if shape.offsets[nearest] >= contact.depth + skin - precision:
-            break
-        normal = load(shape.normals, nearest)
+        normal, offset = load(shape.normals, nearest), shape.offsets[nearest]
         corner = _farthest(a, b, skin, normal)
-        store(shape.corners, row, corner)
-        if dot(corner, normal) <= shape.offsets[nearest] + precision:
+        if lesser(contact.depth + skin, dot(corner, normal)) <= offset + precision:
             break
+        store(shape.corners, row, corner)
         faces = expand(shape, faces, nearest, row, precision / 64)
     for count in range(MOST_PLANES):
         nearest = nearest_face(shape, faces)

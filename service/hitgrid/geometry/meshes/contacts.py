@@ -45,6 +45,7 @@ from hitgrid.geometry.meshes.seams import (
     flush_of,
     surface_across,
 )
+from hitgrid.geometry.meshes.tangents import Goal
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
@@ -95,13 +96,13 @@ def _of_convex(a: Body, b: Body, margin: float, skin: float, grain: float, slack
     if contact.depth == -math.inf:
         contact = _across_gap(a, b, margin, slack)
     elif contact.depth > tolerance:
-        is_found, push = shortest_push(a, b, meeting, 0.0, tolerance, slack)
-        least = length(push)
-        if not is_found:
-            free = way_out(a, b, (contact.normal, push), least, skin, slack)
-            push = slide_back(a, b, free, skin, slack, surfaces)[0]
+        push, bound = shortest_push(a, b, meeting, Goal(0.0, tolerance, skin / 4), slack)
+        if push != bound:
+            free = way_out(a, b, (contact.normal, bound), length(bound), skin, slack)
+            other = slide_back(a, b, free, skin, slack, surfaces)[0]
+            push = other if length(other) < length(push) else push
         contact = Contact(contact.point, unit(push), length(push))
-        is_exact = contact.depth <= least + skin
+        is_exact = contact.depth <= length(bound) + skin
     point, normal, depth = contact
     if abs(depth) <= flush_of(meeting.first, b, grain) + tolerance:  # it may only be off a seam
         count = _list_surfaces(a, b, contact, greater(-depth, 0.0), grain, slack, surfaces)
@@ -123,9 +124,9 @@ def _of_two_meshes(
     if back == ZERO or intersects_mesh_shape(a, moved(b, free), skin / 4, slack):
         meeting = deep_meeting(a, b, skin, slack)
         nearest, least = meeting.contact, greater(meeting.contact.depth, 0.0)
-        is_found, free = shortest_push(a, b, meeting, skin, skin / 2, slack)
-        if not is_found:
-            free = way_out(a, b, (nearest.normal, free), length(free), skin, slack)
+        free, bound = shortest_push(a, b, meeting, Goal(skin, skin / 2, 0.0), slack)
+        if free != bound:
+            free = way_out(a, b, (nearest.normal, bound), length(bound), skin, slack)
     push, normal, count = slide_back(a, b, free, skin, slack, out)
     depth = length(push) if length(push) > slack else 0.0
     contact = Contact(nearest.point, unit(push) if depth else normal, depth)

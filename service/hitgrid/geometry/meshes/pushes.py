@@ -5,13 +5,14 @@ shortest push outside every obstacle. The search keeps convex cells of pushes, a
 
     every push that frees the body is in some cell.
 
-It starts with all pushes as one cell. A step takes the cell with the shortest push. If that push
-frees the body, no cell has a shorter one, so it is the answer. If not, two parts overlap there, and
-a polytope inside their obstacle is cut out of the cell, which leaves a smaller cell beyond each of
-its faces. No freeing push is lost, since none is inside an obstacle.
+It starts with all pushes as one cell. A step takes the shortest push of any cell, which is thus a
+lower bound. If that frees the body, it is the answer. If not, two parts overlap there, and a
+polytope inside their obstacle is cut out of the cell, which leaves a smaller cell beyond each of
+its faces. No freeing push is lost, since none is inside an obstacle. A cut removes a ball about as
+wide as the overlap, so the overlaps that are found go to zero.
 
-Each cut removes a ball around the push that was tried, about as wide as the overlap there. So the
-overlaps that are found go to zero, and the push that is next to be tried is always a lower bound.
+Upper bounds come from `tangents.py`, which can often end the search at once. Cells that cannot beat
+the best of them are dropped, and when none is left, that one is proved.
 """
 
 import math
@@ -27,9 +28,10 @@ from hitgrid.geometry.bodies import (
     moved,
 )
 from hitgrid.geometry.convex.contacts import girth
-from hitgrid.geometry.convex.halfspaces import Planes, put_plane, shortest_beyond
+from hitgrid.geometry.convex.halfspaces import NOWHERE, Planes, put_plane, shortest_beyond
 from hitgrid.geometry.convex.obstacles import MOST_PLANES, inscribe
 from hitgrid.geometry.meshes.meetings import Meeting, deep_meeting
+from hitgrid.geometry.meshes.tangents import Goal, overlap_of, settle
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
@@ -37,6 +39,7 @@ from hitgrid.geometry.vectors import (
     greater,
     length,
     lengths,
+    lesser,
     load,
     neg,
     product,
@@ -49,6 +52,7 @@ from hitgrid.jit import inline, linked, scratch, spend
 _MOST_CELLS, _MOST_WALLS = 2048, 512
 _STEPS_IF_SHALLOW, _STEPS_IF_DEEP = 512, 24
 _CUT_PRECISION = 1e-4  # as a share of the overlap
+_FIRST_SETTLING = 6
 _ROOT = 0
 _new_planes = scratch(np.float64, _MOST_CELLS, 4)
 _new_kin = scratch(np.int64, _MOST_CELLS, 2)
@@ -66,41 +70,43 @@ class Cells(NamedTuple):
     pushes: Vectors  # the shortest in each
     lengths: Doubles  # of those; infinite once a cell has been cut
     walls: Planes  # room for all the planes of one cell
-    farthest: float  # cells that are beyond this are dropped
 
 
 @linked
-def shortest_push(
-    a: Body, b: Body, meeting: Meeting, skin: float, tolerance: float, slack: float
-) -> tuple[bool, Vec]:
-    """Whether it was found, and the push of `b` that leaves a gap of `skin`, within `tolerance`.
-
-    If the search gives up, no push that is shorter than the one returned leaves that gap.
-    """
-    bound = times(meeting.contact.normal, meeting.contact.depth + skin)
-    if deep_meeting(a, moved(b, bound), skin, slack).contact.depth + skin <= tolerance:
-        return True, bound
-    farthest, shallow = 2 * length(bound) + girth(b), _shallow(b)
-    cells = Cells(_new_planes(), _new_kin(), _new_pushes(), _new_lengths(), _new_walls(), farthest)
-    cut, cell, count, push = _new_cut(), _ROOT, 1, ZERO
+def shortest_push(a: Body, b: Body, meeting: Meeting, goal: Goal, slack: float) -> tuple[Vec, Vec]:
+    """A push that frees `b`, or `NOWHERE`; and a lower bound, which is the same once proved."""
+    bound = times(meeting.contact.normal, meeting.contact.depth + goal.gap)
+    if overlap_of(deep_meeting(a, moved(b, bound), goal.gap, slack), goal) <= 0:
+        return bound, bound
+    cells = Cells(_new_planes(), _new_kin(), _new_pushes(), _new_lengths(), _new_walls())
+    cut, cell, count, push, best = _new_cut(), _ROOT, 1, ZERO, NOWHERE
+    farthest, settling = 2 * length(bound) + girth(b), _FIRST_SETTLING
+    store(cells.pushes, _ROOT, ZERO)
     for step in range(_STEPS_IF_SHALLOW):
-        first, second, contact = meeting
-        if contact.depth + skin <= tolerance:
-            return True, push
+        overlap = overlap_of(meeting, goal)
+        if overlap <= 0:
+            return push, push
+        if step == settling and b.form != MESH:  # most searches are over before this pays
+            (free, is_proved), settling = settle(a, b, push, goal, slack), 2 * settling
+            if is_proved:
+                return free, free
+            best = free if length(free) < length(best) else best
         bound = push if length(push) > length(bound) else bound
-        if step >= _STEPS_IF_DEEP and length(bound) >= shallow:
+        if step >= _STEPS_IF_DEEP and length(bound) >= _shallow(b):
             break
-        precision = greater(_CUT_PRECISION * (contact.depth + skin), tolerance / 2)
-        faces, walls = inscribe(first, second, skin, contact, precision, cut), _wall(cells, cell)
+        first, second, contact = meeting
+        precision = greater(_CUT_PRECISION * overlap, goal.tolerance / 2)
+        faces = inscribe(first, second, goal.gap, contact, precision, cut)
+        walls, reach = _wall(cells, cell), lesser(length(best) - goal.accuracy, farthest)
         if count + faces > _MOST_CELLS or walls + faces > _MOST_WALLS:
             break
-        count = _cut(cells, count, cell, walls, cut[:faces], push, slack)
+        count = _cut(cells, count, cell, walls, cut[:faces], reach, slack)
         cell = _nearest(cells.lengths[:count])
-        if cells.lengths[cell] == math.inf:
-            break
+        if cells.lengths[cell] >= reach:
+            return best, best if reach < farthest else bound
         push = load(cells.pushes, cell)
-        meeting = deep_meeting(a, moved(b, push), skin, slack)
-    return False, bound
+        meeting = deep_meeting(a, moved(b, push), goal.gap, slack)
+    return best, bound
 
 
 @inline
@@ -127,17 +133,17 @@ def _wall(cells: Cells, cell: int) -> int:
 
 @inline
 def _cut(
-    cells: Cells, count: int, cell: int, walls: int, faces: Planes, centre: Vec, slack: float
+    cells: Cells, count: int, cell: int, walls: int, faces: Planes, reach: float, slack: float
 ) -> int:
     """Swap a cell for its parts beyond a polytope's faces. Returns how many cells there are."""
     spend(20 * walls * len(faces))
-    cells.lengths[cell], eldest = math.inf, count
+    cells.lengths[cell], centre, eldest = math.inf, load(cells.pushes, cell), count
     for face in range(len(faces)):
         normal = load(faces, face)
         offset = faces[face, 3] + dot(normal, centre)
         put_plane(cells.walls, walls, normal, offset)
-        push = shortest_beyond(cells.walls[: walls + 1], slack / 4)
-        if length(push) <= cells.farthest:
+        push = shortest_beyond(cells.walls[: walls + 1], slack / 4) if offset < reach else NOWHERE
+        if length(push) < reach:
             put_plane(cells.planes, count, normal, offset)
             store(cells.pushes, count, push)
             cells.kin[count, 0], cells.kin[count, 1] = cell, eldest

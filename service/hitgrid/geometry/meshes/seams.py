@@ -160,7 +160,7 @@ def surface_across(
 
 @inline
 def firmer_of(surface: Surface, other: Surface) -> Surface:
-    """A shape that is sunk among tiles also meets the sides between them, but bears less on those."""
+    """A shape that is sunk among tiles also meets the sides between them, but less firmly."""
     return other if other.load > surface.load else surface
 
 
