@@ -73,6 +73,7 @@ class History:
             "pickable": False,
             "static": self._one_of(True, False),
             "fast": True,
+            "sweep_rotation": True,
             "layer": self._one_of(3, 2**31 + 1),
             "mask": self._one_of(1, 2),
             "group": self._one_of(None, 0, -5),

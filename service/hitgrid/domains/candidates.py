@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hitgrid.arrays import Array, Integers, Pairs, Slots, Vectors
+from hitgrid.arrays import Array, Integers, Pairs, Quaternions, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.filters import allowed
 from hitgrid.domains.index import Index
@@ -121,11 +121,16 @@ class Candidates:
         """Candidates with one of these objects, for any margin. Nothing is kept."""
         return map(self._allowed, self._near(slots, margin, static_too=static_too))
 
-    def along(self, origins: Vectors, fast: Slots, movers: Slots) -> Iterator[Pairs]:
-        """Candidates with a `fast` object, at any time since `movers` left `origins`."""
+    def along(
+        self, origins: Vectors, starts: Quaternions | None, fast: Slots, movers: Slots
+    ) -> Iterator[Pairs]:
+        """Candidates with a `fast` object, at any time since `movers` left `origins`.
+
+        If turns count too, `starts` are the rotations that they left.
+        """
         self.index.update()
         search = Search(self.index, self._limits)
-        batches = swept_candidates(search, self.index, origins, fast, movers)
+        batches = swept_candidates(search, self.index, origins, starts, fast, movers)
         return map(self._allowed, _pooled(batches))
 
     def _near(self, slots: Slots, margin: float, *, static_too: bool) -> Iterator[Pairs]:

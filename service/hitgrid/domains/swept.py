@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Owners, Pairs, Slots, Vectors
+from hitgrid.arrays import Aabbs, Owners, Pairs, Quaternions, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
 from hitgrid.domains.paths import pairs_along
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.sizing import build_grids, slice_boxes, slice_counts
+from hitgrid.geometry.motion import swings_since
 from hitgrid.geometry.vectors import greater, load, max_abs, sub
 from hitgrid.jit import kernel, unsigned
 
@@ -54,24 +55,37 @@ def _sort_out(
 
 
 def swept_candidates(
-    search: Search, index: Index, origins: Vectors, fast: Slots, movers: Slots
+    search: Search,
+    index: Index,
+    origins: Vectors,
+    starts: Quaternions | None,
+    fast: Slots,
+    movers: Slots,
 ) -> Iterator[Pairs]:
     """Pairs with one of `fast`. `movers` are all that may have moved from `origins`, those too."""
     bodies, far = index.objects.bodies, np.empty_like(movers)
-    count, drift = _sort_out(bodies.position, origins, movers, _DRIFT_SHARE * index.size, far)
+    most = _DRIFT_SHARE * index.size
+    count, drift = _sort_out(bodies.position, origins, movers, most, far)
+    far = far[:count]
+    if starts is not None:
+        swings = swings_since(bodies, starts, movers).max(axis=1)
+        far = np.union1d(far, movers[swings > most])
+        drift += swings[swings <= most].max(initial=0)
     nobody = np.zeros(len(index.segment_of), np.bool_)
 
     def paths(slots: Slots, grown: float) -> _Paths:
         back = origins.take(slots, axis=0) - bodies.position.take(slots, axis=0)
         boxes = bounding_boxes(bodies, slots, index.margin / 2 + grown)
+        if starts is not None:
+            boxes += swings_since(bodies, starts, slots)[:, None] * [[-1], [1]]
         return _Paths(boxes, back, slots.astype(np.int32))
 
     own = paths(fast, drift)
     for grid in index.grids:
         yield from search.current(pairs_along(*own, grid.cells), (ANY_SEGMENT, grid.serial), nobody)
-    if count:
+    if len(far):
         # Those that came from afar were not where the index has them, so they visit the fast paths.
-        found = _crossings(index, own, paths(far[:count], 0.0))
+        found = _crossings(index, own, paths(far, 0.0))
         yield from search.current(found, (ANY_SEGMENT, ANY_SEGMENT), nobody)
 
 

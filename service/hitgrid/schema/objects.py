@@ -65,6 +65,8 @@ class Traits(Posed):
     """A tick moves the object by `velocity * dt`."""
     fast: Flag = False
     """Swept from its position at the last tick, so that it cannot tunnel."""
+    sweep_rotation: Flag = False
+    """With `fast`: its turn since the last tick is swept too, and so is that of all it meets."""
     data: Json = None
     """Any JSON up to 4 KiB, which `pick` returns."""
 
@@ -84,6 +86,7 @@ class TraitKeywords(TypedDict, total=False):
     group: int | None
     velocity: VectorLike
     fast: bool
+    sweep_rotation: bool
     data: Any
 
 

@@ -17,10 +17,19 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.rays import hits, settled, through_sphere
+from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of, turning_time_of_impact
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import one_holds_other
+from hitgrid.geometry.meshes.substeps import (
+    before_substeps,
+    begin_substep,
+    moving_pieces,
+    next_substep,
+)
+from hitgrid.geometry.motion import Motion, felt_spin, posed, swing
 from hitgrid.geometry.vectors import (
     EPSILON,
+    ZERO,
     Vec,
     add,
     greater,
@@ -35,17 +44,26 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import in_chunks, inline, kernel, linked, metered
 
+NO_SPINS = np.empty((0, 3))
+
 
 @inline
 def moving_slack(first: Bodies, a: int, second: Bodies, b: int, travel: Vec) -> float:
     return slack_between(first, a, second, b) + 8 * EPSILON * max_abs(travel)
 
 
-def times_of_impact(bodies: Bodies, origins: Vectors, pairs: Pairs, margin: float) -> Doubles:
-    """The share of the way from `origins` at which each pair first touched, or infinity."""
+def times_of_impact(
+    bodies: Bodies, origins: Vectors, pairs: Pairs, spins: Vectors, margin: float
+) -> Doubles:
+    """The share of the way from `origins` at which each pair first touched, or infinity.
+
+    `spins` has two rows for each pair, or is `NO_SPINS`.
+    """
     found = np.empty(len(pairs))
     in_chunks(
-        lambda *span: _find_times(bodies, origins, pairs, margin, found, *span), len(pairs), 1024
+        lambda *span: _find_times(bodies, origins, pairs, spins, margin, found, *span),
+        len(pairs),
+        1024,
     )
     return found
 
@@ -55,6 +73,7 @@ def _find_times(
     bodies: Bodies,
     origins: Vectors,
     pairs: Pairs,
+    spins: Vectors,
     margin: float,
     found: Array,
     start: int,
@@ -70,16 +89,43 @@ def _find_times(
         offset = sub(sub(centre_from(bodies, b, origin), travel), load(bodies.offset, a))
         room = add(add(load(bodies.extent, a), load(bodies.extent, b)), splat(margin))
         wide_room = add(room, splat(2 * slack))
+        spin_a, spin_b = spins_of(bodies, pairs, spins, row)
+        turns = spin_a != ZERO or spin_b != ZERO
+        if turns:
+            wide_room = add(wide_room, add(swing(bodies, a, spin_a), swing(bodies, b, spin_b)))
         enter, leave = slab_interval(
             sub(neg(wide_room), offset), sub(wide_room, offset), rates(travel)
         )
         if greater(enter, 0.0) > lesser(leave, 1.0):
             found[row] = math.inf
+        elif turns:
+            one, two = movers_of(bodies, a, spin_a, b, spin_b, travel)
+            found[row] = _turning_time(one, two, closeness_of(one.body, two.body, margin, slack))
         elif bodies.form[a] == ROUND_SPHERE and bodies.form[b] == ROUND_SPHERE:
             found[row] = _spheres_time_of_impact(offset, travel, room[0], slack)
         else:
             first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
             found[row] = _time(first, moved(second, neg(travel)), travel, margin, slack)
+
+
+@inline
+def spins_of(bodies: Bodies, pairs: Pairs, spins: Vectors, row: int) -> tuple[Vec, Vec]:
+    if not len(spins):
+        return ZERO, ZERO
+    first = felt_spin(bodies, pairs[row, 0], load(spins, 2 * row))
+    return first, felt_spin(bodies, pairs[row, 1], load(spins, 2 * row + 1))
+
+
+@linked
+def movers_of(
+    bodies: Bodies, a: int, spin_a: Vec, b: int, spin_b: Vec, travel: Vec
+) -> tuple[Mover, Mover]:
+    """Two objects on the way to their present poses, as seen from the first one's position."""
+    origin = load(bodies.position, a)
+    apart, own = sub(load(bodies.position, b), origin), Motion(ZERO, ZERO, spin_a)
+    first = posed(body_at(bodies, a, origin), own, -1.0)
+    second = posed(body_at(bodies, b, origin), Motion(apart, travel, spin_b), -1.0)
+    return Mover(first, own), Mover(second, Motion(sub(apart, travel), travel, spin_b))
 
 
 @inline
@@ -99,3 +145,20 @@ def _time(a: Body, b: Body, travel: Vec, margin: float, slack: float) -> float:
         first, second = pieces(descent)
         best = lesser(best, time_of_impact(first, second, travel, lesser(best, 1.0), margin, slack))
     return 0.0 if best > 0 and one_holds_other(a, b) else best
+
+
+@linked
+def _turning_time(a: Mover, b: Mover, near: Closeness) -> float:
+    if MESH not in (a.body.form, b.body.form):
+        return turning_time_of_impact(a, b, 0.0, 1.0, near)
+    if one_holds_other(a.body, b.body):
+        return 0.0
+    substep, stack, best = before_substeps(), new_stack(), math.inf
+    while substep.end < 1 and best == math.inf:
+        substep = next_substep(a, b, substep, 1.0, near.margin + near.slack)
+        descent = begin_substep(a, b, substep, stack)
+        while best > substep.start and advance(descent, substep.reach, 1.0):
+            first, second = moving_pieces(a, b, descent)
+            until = lesser(best, substep.end)
+            best = lesser(best, turning_time_of_impact(first, second, substep.start, until, near))
+    return best

@@ -11,6 +11,7 @@ from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.bodies import BOX, CAPSULE, CYLINDER, EXACT, HULL, MESH, NO_MODEL, SPHERE
 from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.models import HullModel, MeshModel, ShapeModel
+from hitgrid.geometry.motion import NOT_TURNED, find_starts
 from hitgrid.geometry.vectors import ZERO, Vec, length, load, quotient, splat
 from hitgrid.jit import in_chunks, kernel
 from hitgrid.limits import MAX_LENGTH
@@ -19,8 +20,9 @@ from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sph
 from hitgrid.world.state.state import State
 from hitgrid.world.state.table import DERIVED
 
-# A matrix comes after the position, which it overrides.
-FIELDS = ("shape", *Traits.model_fields)
+# A matrix comes after the position, which it overrides. `sweep_rotation` comes before any turn,
+# since it decides whether that is noted.
+FIELDS = tuple(dict.fromkeys(("shape", "sweep_rotation", *Traits.model_fields)))
 GEOMETRIC = {"shape", "volume", "rotation", "scale", "matrix"}
 """The fields that bounds depend on."""
 SHAPE_COLUMNS = ("shape", "size", "model", "solid")
@@ -58,9 +60,25 @@ class Writer:
             case _:
                 self._write(field, values)
 
+    def change(self, field: str, values: Sequence[Any] | Array) -> None:
+        """Write a field of objects that go on existing, so that a tick can sweep the change."""
+        state, table = self._state, self._state.table
+        # Between ticks, nobody knows yet whether the next will sweep a rotation.
+        if field in ("rotation", "matrix") and not (
+            state.is_ticking and table.is_blank("sweep_rotation")
+        ):
+            starts = np.empty((len(self._slots), 4))
+            find_starts(
+                table.bodies, table["start_rotation"], self._slots, field == "matrix", starts
+            )
+            self._write("start_rotation", starts)
+        self.set(field, values)
+
     def teleport(self) -> None:
-        """Let no sweep start before the present position."""
+        """Let no sweep start before the present pose."""
         self._state.table.copy("position", "origin", self._slots, save=self._save)
+        if not self._state.table.is_blank("start_rotation"):
+            self._write("start_rotation", [NOT_TURNED])
 
     def refit(self) -> None:
         """Work out the bounds, once all fields are set."""
@@ -189,6 +207,8 @@ def object_at(state: State, slot: int) -> Object:
     fields = {
         name: table[name][slot].item() for name in ("pickable", "static", "fast", "layer", "mask")
     }
+    if table["sweep_rotation"][slot]:  # else it is not sent, as older clients would refuse it
+        fields["sweep_rotation"] = True
     vectors = (
         ("velocity",)
         if table["has_matrix"][slot]

@@ -26,6 +26,8 @@ _NOT_SEEN_BY_RAYS = {
     "velocity",
     "has_velocity",
     "fast",
+    "sweep_rotation",
+    "start_rotation",
     "static",
     "mask",
     "grouped",

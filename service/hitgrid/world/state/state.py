@@ -160,6 +160,11 @@ class State:
         assert self.transaction is not None
         return self.transaction
 
+    @property
+    def is_ticking(self) -> bool:
+        """Whether the write that is being applied is a tick."""
+        return self.transaction is not None and self.transaction.before.tick < self.facts.tick
+
     def new_slots(self, ids: IdList) -> Slots:
         """Slots for ids that have none."""
         self.open.new_slots.append(slots := self.ids.next_slots(len(ids)))

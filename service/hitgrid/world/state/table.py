@@ -71,6 +71,14 @@ def copy_marked(source: Array, target: Array, marks: Flags) -> None:
                 store(target, start + at, load(source, start + at))
 
 
+@kernel
+def _clear_marked(column: Array, marks: Flags) -> None:
+    for slot, mark in enumerate(marks):
+        for at in range(column.shape[1] * mark):
+            if column[slot, at]:  # a page that is never written takes no memory
+                column[slot, at] = 0
+
+
 def assign(column: Array, slots: Slots, values: Array) -> None:
     """`column[slots] = values`, several times as fast for rows of numbers."""
     if column.ndim == 2 and values.shape == (len(slots), column.shape[1]):
@@ -102,8 +110,14 @@ class Table:
         return len(self.columns["alive"])
 
     def is_blank(self, name: str) -> bool:
-        """Whether a column has only ever held zeros."""
+        """Whether a column has only held zeros, since it was made or cleared."""
         return name in self._blank
+
+    def clear(self, name: str, marks: Flags) -> None:
+        """Blank a column of rows that is zero already where it is not marked. Nothing is noted."""
+        if name not in self._blank:
+            _clear_marked(self.columns[name], marks)
+            self._blank.add(name)
 
     def show(self, columns: dict[str, Array]) -> None:
         """Stand for these arrays from now on."""

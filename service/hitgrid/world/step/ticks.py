@@ -96,6 +96,7 @@ def _drift(
 
 def _move_origins(state: State) -> None:
     copy_marked(state.table["position"], state.table["origin"], state.table["dirty"])
+    state.table.clear("start_rotation", state.table["dirty"])
 
 
 def _start_afresh(state: State, swept: Slots) -> None:

@@ -63,6 +63,8 @@ class Image:
     def apply(self, record: bytes) -> None:
         """Take in the next record."""
         change = records.decode_change(record)
+        if change.tick != self.tick:
+            self.columns.pop("start_rotation", None)
         self.version, self.tick = change.version, change.tick
         self.epoch, self.settings = change.epoch or self.epoch, change.settings or self.settings
         self.has_string_ids = change.has_string_ids

@@ -53,7 +53,7 @@ def snapshot(state: State, receipt: Receipt | None = None) -> Recorded:
         if not table.is_blank(name) and len(having := living[table[name][living].astype(bool)]):
             redo.append(Wrote(name, having, table[name][having]))
     redo.append(Copied("position", "origin", None))
-    if not (state.transaction and state.transaction.before.tick < state.facts.tick):
+    if not state.is_ticking:
         dirty = living[table["dirty"][living]]
         moved = dirty[(table["origin"][dirty] != table["position"][dirty]).any(axis=1)]
         redo.append(Wrote("origin", moved, table["origin"][moved]))
@@ -70,6 +70,8 @@ def _record(
     requests: dict[str, int],
     receipt: Receipt | None,
 ) -> Recorded:
+    if state.is_ticking:  # its end clears this column, and so does loading its record
+        redo = [it for it in redo if not (isinstance(it, Wrote) and it.column == "start_rotation")]
     facts, steps = state.facts, _steps(state, redo)
     meshes = changes_between(before.meshes if before else {}, facts.meshes)
     is_configured = before is None or before.settings is not facts.settings

@@ -34,6 +34,8 @@ def restored(name: str, limits: Limits, image: Image) -> State:
     _find_addresses(image, living, meshes, catalogue)
     ids = _ids(image, np.concatenate((living, pairs.ravel())))
     data_bytes = _drop_dead_texts(image, living)
+    if (starts := image.columns.get("start_rotation")) is not None:
+        starts[starts.any(axis=1) & ~image["alive"]] = 0  # a tick clears only those that it sees
     table = Table(image.capacity, {n: array for n, array in image.columns.items() if n in COLUMNS})
     imports = {prefix: Brought(*brought) for prefix, brought in image.imports.items()}
     facts = Facts(

@@ -158,7 +158,7 @@ def _patch(state: State, rows: Sequence[Patch], where: str, *, skip: bool) -> No
         if field in ("rotation", "scale"):
             _refuse_matrix_objects(state, slots[named[field]], f"{where}.{field}")
         values = [getattr(rows[at], field) for at in named[field]]
-        Writer(state, slots[named[field]], where).set(field, values)
+        Writer(state, slots[named[field]], where).change(field, values)
     if "teleport" in named:
         Writer(state, slots_naming("teleport"), where).teleport()
     if GEOMETRIC & named.keys():
@@ -174,7 +174,7 @@ def _move(state: State, move: Move, where: str, *, skip: bool) -> None:
     writer = Writer(state, slots, where)
     for column, field in _MOVE_COLUMNS.items():
         if (values := getattr(move, column)) is not None:
-            writer.set(field, values if kept is None else values[kept])
+            writer.change(field, values if kept is None else values[kept])
     if move.teleport:
         writer.teleport()
     if move.rotations is not None or move.matrices is not None:

@@ -1,0 +1,111 @@
+"""Finds the pieces of two turning bodies that come close, a part of the time at once.
+
+A descent knows only straight motion. So within a substep both bodies are held as they are turned
+at its middle, and the reach grows by the most that this misplaces them. Substeps are long where
+little is near, and are halved until that blur is no wider than the pieces that it takes in.
+"""
+
+from typing import NamedTuple
+
+from hitgrid.geometry.bodies import TRIANGLE, Body, local_bounds, moved
+from hitgrid.geometry.convex.contacts import girth
+from hitgrid.geometry.convex.turning import Mover, at_time
+from hitgrid.geometry.meshes.descent import (
+    Descent,
+    Stack,
+    _piece,
+    advance,
+    begin,
+    first_face,
+    new_stack,
+    pieces,
+    second_face,
+)
+from hitgrid.geometry.motion import lever
+from hitgrid.geometry.vectors import (
+    along,
+    apply,
+    greater,
+    length,
+    lengths,
+    lesser,
+    product,
+    smallest,
+    sub,
+    times,
+)
+from hitgrid.jit import inline, linked, spend
+
+_FEW_PAIRS = 16
+_SHORTEST = 2.0**-12
+
+
+class Substep(NamedTuple):
+    start: float
+    end: float
+    reach: float  # for its descent
+
+
+@inline
+def before_substeps() -> Substep:
+    """What the first one follows."""
+    return Substep(-1.0, 0.0, 0.0)
+
+
+@linked
+def next_substep(a: Mover, b: Mover, last: Substep, until: float, reach: float) -> Substep:
+    """The one after `last`, in which to find the pieces that come within `reach`."""
+    start, width = last.end, 2 * (last.end - last.start)
+    while True:
+        spend(1000)
+        end = lesser(start + width, until)
+        speed = _speed_near(a, b, start, end, reach) + _speed_near(b, a, start, end, reach)
+        blur, width = speed * (end - start) / 2, (end - start) / 2
+        substep = Substep(start, end, reach + blur)
+        if blur <= reach or width < _SHORTEST or _is_sharp(a, b, substep, blur):
+            return substep
+
+
+@inline
+def _speed_near(own: Mover, other: Mover, start: float, end: float, reach: float) -> float:
+    """How fast turning moves those points of one body that the other can reach."""
+    apart = sub(other.motion.pivot, own.motion.pivot)
+    travel = sub(other.motion.travel, own.motion.travel)
+    farthest = greater(length(along(apart, travel, start)), length(along(apart, travel, end)))
+    middle = apply(other.body.basis, local_bounds(other.body)[0])
+    farthest += length(sub(middle, sub(other.motion.pivot, other.body.centre))) + girth(other.body)
+    return length(own.motion.spin) * lesser(lever(own.body, own.motion), farthest + reach)
+
+
+@inline
+def _is_sharp(a: Mover, b: Mover, substep: Substep, blur: float) -> bool:
+    """Whether a shorter substep would spare little."""
+    descent, widths = begin_substep(a, b, substep, new_stack()), 0.0
+    for _ in range(_FEW_PAIRS):
+        if not advance(descent, substep.reach, 1.0):
+            return True
+        first, second = pieces(descent)
+        widths += greater(_width(first), _width(second))
+    return 4 * blur <= widths / _FEW_PAIRS
+
+
+@inline
+def _width(piece: Body) -> float:
+    if piece.form == TRIANGLE:
+        return girth(piece)
+    return smallest(product(local_bounds(piece)[1], lengths(piece.basis)))
+
+
+@inline
+def begin_substep(a: Mover, b: Mover, substep: Substep, stack: Stack) -> Descent:
+    """Start a walk whose time from zero to one is the substep's."""
+    middle = (substep.start + substep.end) / 2
+    travel = times(sub(b.motion.travel, a.motion.travel), substep.end - substep.start)
+    return begin(at_time(a, middle), moved(at_time(b, middle), times(travel, -0.5)), travel, stack)
+
+
+@inline
+def moving_pieces(a: Mover, b: Mover, descent: Descent) -> tuple[Mover, Mover]:
+    """The two that `advance` stopped at."""
+    first, second = _piece(a.body, ~first_face(descent)), _piece(b.body, ~second_face(descent))
+    return Mover(first, a.motion), Mover(second, b.motion)
