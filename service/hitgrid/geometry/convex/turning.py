@@ -48,6 +48,18 @@ class Closeness(NamedTuple):
     graze: float  # and one this far above it, if it lingers
 
 
+class Step(NamedTuple):
+    """A stretch of time that has been proved clear."""
+
+    start: float
+    end: float
+
+
+@inline
+def step_before(time: float) -> Step:
+    return Step(-math.inf, time)
+
+
 @inline
 def at_time(mover: Mover, time: float) -> Body:
     return posed(mover.body, mover.motion, time)
@@ -64,53 +76,58 @@ def _size(body: Body) -> float:
 
 
 @inline
-def bend_along(normal: Vec, spin: Vec, arm: float) -> float:
-    """The most that a point accelerates along a normal, if it is within `arm` of its axis."""
-    return length(spin) * length(cross(spin, normal)) * arm
+def gap_along(a: Mover, b: Mover, normal: Vec, time: float) -> float:
+    """Between the planes that bound two bodies. The normal points from the first to the second."""
+    return -height(at_time(b, time), neg(normal)) - height(at_time(a, time), normal)
 
 
 @inline
-def clear_share(first: float, last: float, sag: float) -> float:
-    """The first root, or else 1, of the chord from `first` > 0 to `last`, less `sag*u*(1 - u)`."""
-    last, sag = last / first, sag / first
-    slope = 1 + sag - last
-    discriminant = slope * slope - 4 * sag
-    if slope <= 0 or discriminant < 0:
-        return 1.0
-    return lesser(2 / (slope + math.sqrt(discriminant)), 1.0)
-
-
-@inline
-def next_stride(last_step: float, gap: float, bend: float) -> float:
-    """Twice the last step, or one in which a steady gap is sure to be proved, if that is longer."""
-    return greater(2 * last_step, 2 * math.sqrt(gap / bend)) if bend > 0 else math.inf
+def _bend(mover: Mover, normal: Vec) -> float:
+    """The most that any of a body's points accelerates along a normal."""
+    spin = mover.motion.spin
+    return length(spin) * length(cross(spin, normal)) * lever(mover.body, mover.motion)
 
 
 @linked
-def turning_time_of_impact(a: Mover, b: Mover, time: float, until: float, near: Closeness) -> float:
-    """The first time from `time` to `until` at which two convex bodies touch; else infinity."""
+def next_step(
+    a: Mover, b: Mover, normal: Vec, gap: float, least: float, last: Step, until: float
+) -> Step:
+    """The one after `last`, throughout which a `gap` along a normal stays above `least`.
+
+    It tries twice the last one's length, or more if a steady gap is sure to allow that.
+    """
+    spend(1000)
+    start, room, bend = last.end, gap - least, _bend(a, normal) + _bend(b, normal)
+    stride = greater(start - last.start, math.sqrt(room / bend)) if bend > 0 else math.inf
+    end = lesser(start + 2 * stride, until)
+    # As shares of the room and of the step, the bound is `1 - slope * u + sag * u * u`.
+    sag = bend * (end - start) ** 2 / (2 * room)
+    slope = sag + (gap - gap_along(a, b, normal, end)) / room
+    if slope <= 0 or slope * slope < 4 * sag:
+        return Step(start, end)
+    root = 2 / (slope + math.sqrt(slope * slope - 4 * sag))
+    return Step(start, end if root >= 1 else start + root * (end - start))
+
+
+@linked
+def turning_time_of_impact(
+    a: Mover, b: Mover, start: float, until: float, near: Closeness
+) -> float:
+    """The first time from `start` to `until` at which two convex bodies touch; else infinity."""
     margin, slack, graze = near
-    arm_a, arm_b = lever(a.body, a.motion), lever(b.body, b.motion)
-    step, grazing_steps, grazing_since = math.inf, 0, time
+    step, grazing_steps, grazing_since = step_before(start), 0, start
     while True:
-        spend(1000)
-        gap = measure(at_time(a, time), at_time(b, time), math.inf, slack / 4)
-        distance, normal = gap.least - a.body.radius - b.body.radius - margin, gap.normal
-        if not distance > slack:
+        time = step.end
+        cores = measure(at_time(a, time), at_time(b, time), math.inf, slack / 4)
+        gap = cores.least - a.body.radius - b.body.radius
+        if not gap > margin + slack or time == step.start:
             return time
         if time >= until:
             return math.inf
         grazing_since = grazing_since if grazing_steps else time
-        grazing_steps = grazing_steps + 1 if distance <= graze else 0
+        grazing_steps = grazing_steps + 1 if gap <= margin + graze else 0
         if grazing_steps > _MOST_GRAZING_STEPS:
             return grazing_since
-        bend = bend_along(normal, a.motion.spin, arm_a) + bend_along(normal, b.motion.spin, arm_b)
-        end = lesser(time + next_stride(step, distance, bend), until)
-        last = -height(at_time(b, end), neg(normal)) - height(at_time(a, end), normal) - margin
-        share = clear_share(distance - slack / 2, last - slack / 2, bend * (end - time) ** 2 / 2)
-        if share == 1 and end == until and last > slack:
+        step = next_step(a, b, cores.normal, gap, margin + slack / 2, step, until)
+        if step.end == until and gap_along(a, b, cores.normal, until) > margin + slack:
             return math.inf
-        step = share * (end - time)
-        if time + step == time:
-            return time
-        time = end if share == 1 else time + step
