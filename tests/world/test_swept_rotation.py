@@ -35,7 +35,9 @@ def swing(degrees=60, **more):
 
 def check_pair(rng, kinds, place, margin):
     """Returns the time at which the two first touch."""
-    moves = [any_way(rng, kind, place) for kind in rng.permutation(kinds).tolist()]
+    first, second = rng.permutation(kinds).tolist()
+    moves = [any_way(rng, first, place)]
+    moves.append(any_way(rng, second, place + way_of(*moves[0], place).at(0.8).centre, spread=0.5))
     world, leader = stocked_world(margin=margin), rng.integers(2)
     world.update(upsert=[{"id": n} | moves[n][0] | (SWEPT if n == leader else {}) for n in (0, 1)])
     ticked = world.tick(update={"patch": [{"id": n} | moves[n][1] for n in (0, 1)]}, contacts=True)

@@ -29,9 +29,11 @@ PILL = {"type": "capsule", "radius": 0.1, "half_height": 0.2}
 
 def check_sweep(rng, kinds, place):
     """Returns the time of the stop, or 0 for two that touch at the start."""
-    (own, end), (other, _) = (any_way(rng, kind, place) for kind in kinds)
+    own, end = any_way(rng, kinds[0], place)
     own["volume"] = "exact"
-    ways, world = (way_of(own, end, place), way_of(other, {}, place)), stocked_world()
+    way, world = way_of(own, end, place), stocked_world()
+    other, _ = any_way(rng, kinds[1], place + way.at(0.7).centre, spread=0.4)
+    ways = way, way_of(other, {}, place)
     if gap_at(*ways, 0) < 1e-4:
         return 0
     world.update(upsert=[{"id": 1} | other])

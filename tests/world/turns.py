@@ -30,9 +30,9 @@ def any_shape(rng, kind):
     return {"type": kind} | fields.get(kind, round_part)
 
 
-def any_way(rng, kind, place):
+def any_way(rng, kind, place, spread=0.9):
     """An object's fields, and the patch that moves and turns it."""
-    positions = place + rng.normal(0, 0.9, 3) + rng.normal(0, rng.choice([0, 0.8]), (2, 3))
+    positions = place + rng.normal(0, spread, 3) + rng.normal(0, rng.choice([0, 0.8]), (2, 3))
     rotations = Rotation.random(2, rng)
     scale = rng.uniform(0.6, 1.4, rng.choice([1, 3])) * rng.choice([1, 1, -1], 3)
     traits = {"shape": any_shape(rng, kind)}

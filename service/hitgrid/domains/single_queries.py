@@ -11,13 +11,16 @@ from hitgrid.domains.filters import filter_at
 from hitgrid.domains.gathering import FEW, FIRST_ROOM, gather
 from hitgrid.domains.joins import FULL
 from hitgrid.domains.scene import scene_at
-from hitgrid.geometry.bodies import Bodies, bodies_at
+from hitgrid.geometry.bodies import PROBE, Bodies, bodies_at
+from hitgrid.geometry.motion import NOT_TURNED, Motion, felt_spin, rotation_at, swing
 from hitgrid.geometry.queries.intersection import keep_touched
 from hitgrid.geometry.queries.probe import Placement, place
 from hitgrid.geometry.queries.ray import Ray
 from hitgrid.geometry.queries.shape_cast import NO_STOP, Stop, first_stop
-from hitgrid.geometry.vectors import ZERO, Vec, unit
-from hitgrid.jit import kernel, scratch
+from hitgrid.geometry.queries.turning_cast import first_turning_stop
+from hitgrid.geometry.rotations import Quaternion, spin_between
+from hitgrid.geometry.vectors import ZERO, Vec, largest, unit
+from hitgrid.jit import inline, kernel, scratch
 
 TOO_MANY = -2
 """In place of a count or a slot: more than a `FEW` objects are near. The probe has been placed."""
@@ -60,17 +63,33 @@ def overlap_one(
 
 @kernel
 def sweep_one(
-    scene: int, query_filter: int, probe: int, placement: Placement, travel: Vec
-) -> tuple[float, Stop]:
-    """How far the probe reaches, and its `first_stop`."""
+    scene: int, query_filter: int, probe: int, placement: Placement, travel: Vec, end: Quaternion
+) -> tuple[float, float, Stop]:
+    """How far the probe reaches, how much farther as it turns to `end`, and what stops it."""
     world, shape, slots = scene_at(scene), bodies_at(probe), _new_slots()
     reach = place(shape, placement)
-    count = gather(world, filter_at(query_filter), shape, 0.0, travel, slots)
+    spin = _spin_to(shape, end)
+    margin = 0.0 if spin == ZERO else largest(swing(shape, PROBE, spin))
+    count = gather(world, filter_at(query_filter), shape, margin, travel, slots)
     if count == FULL or count > FEW:
-        return reach, Stop(TOO_MANY, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
-    return reach, first_stop(shape, world.bodies, slots[:count], travel)
+        return reach, margin, Stop(TOO_MANY, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
+    return reach, margin, _first_stop(shape, world.bodies, slots[:count], travel, spin)
 
 
 @kernel
-def sweep_among(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec) -> Stop:
-    return first_stop(probe, bodies, slots, travel)
+def sweep_among(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, end: Quaternion) -> Stop:
+    return _first_stop(probe, bodies, slots, travel, _spin_to(probe, end))
+
+
+@inline
+def _spin_to(probe: Bodies, end: Quaternion) -> Vec:
+    if end == NOT_TURNED:
+        return ZERO
+    return felt_spin(probe, PROBE, spin_between(rotation_at(probe, PROBE), end))
+
+
+@inline
+def _first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, spin: Vec) -> Stop:
+    if spin == ZERO:
+        return first_stop(probe, bodies, slots, travel)
+    return first_turning_stop(probe, bodies, slots, Motion(ZERO, travel, spin))

@@ -53,7 +53,7 @@ from hitgrid.geometry.vectors import (
 from hitgrid.jit import inline, kernel, linked
 
 NOT_TURNED = (0.0, 0.0, 0.0, 0.0)
-"""In place of the rotation from which an object started."""
+"""In place of the rotation at the other end of a turn, where there is none."""
 
 
 class Motion(NamedTuple):
@@ -62,6 +62,15 @@ class Motion(NamedTuple):
     pivot: Vec  # at time zero
     travel: Vec
     spin: Vec  # the axis, times the angle
+
+
+STILL = Motion(ZERO, ZERO, ZERO)
+
+
+@inline
+def velocity_at(motion: Motion, point: Vec, time: float) -> Vec:
+    arm = sub(point, along(motion.pivot, motion.travel, time))
+    return add(motion.travel, cross(motion.spin, arm))
 
 
 @linked

@@ -281,8 +281,13 @@ def _stopped_at(descent: Descent, side: int) -> int:
 @inline
 def pieces(descent: Descent) -> tuple[Body, Body]:
     """The two convex bodies that `advance` stopped at."""
-    first, second = _stopped_at(descent, 0), _stopped_at(descent, 1)
-    return _piece(descent.a.body, first), _piece(descent.b.body, second)
+    return pieces_of(descent.a.body, descent.b.body, descent)
+
+
+@inline
+def pieces_of(a: Body, b: Body, descent: Descent) -> tuple[Body, Body]:
+    """The same two, of its bodies in other poses."""
+    return _piece(a, _stopped_at(descent, 0)), _piece(b, _stopped_at(descent, 1))
 
 
 @inline

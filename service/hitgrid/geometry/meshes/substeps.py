@@ -5,30 +5,35 @@ at its middle, and the reach grows by the most that this misplaces them. Substep
 little is near, and are halved until that blur is no wider than the pieces that it takes in.
 """
 
+import math
 from typing import NamedTuple
 
 from hitgrid.geometry.bodies import TRIANGLE, Body, local_bounds, moved
-from hitgrid.geometry.convex.contacts import girth
+from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.turning import Mover, at_time
+from hitgrid.geometry.meshes.containment import lets_in
 from hitgrid.geometry.meshes.descent import (
     Descent,
     Stack,
-    _piece,
     advance,
     begin,
     first_face,
     new_stack,
     pieces,
+    pieces_of,
     second_face,
 )
-from hitgrid.geometry.motion import lever
+from hitgrid.geometry.motion import lever, velocity_at
 from hitgrid.geometry.vectors import (
+    Vec,
     along,
     apply,
+    dot,
     greater,
     length,
     lengths,
     lesser,
+    neg,
     product,
     smallest,
     sub,
@@ -47,9 +52,9 @@ class Substep(NamedTuple):
 
 
 @inline
-def before_substeps() -> Substep:
+def substep_before(time: float) -> Substep:
     """What the first one follows."""
-    return Substep(-1.0, 0.0, 0.0)
+    return Substep(-1.0, time, 0.0)
 
 
 @linked
@@ -107,5 +112,27 @@ def begin_substep(a: Mover, b: Mover, substep: Substep, stack: Stack) -> Descent
 @inline
 def moving_pieces(a: Mover, b: Mover, descent: Descent) -> tuple[Mover, Mover]:
     """The two that `advance` stopped at."""
-    first, second = _piece(a.body, ~first_face(descent)), _piece(b.body, ~second_face(descent))
+    first, second = pieces_of(a.body, b.body, descent)
     return Mover(first, a.motion), Mover(second, b.motion)
+
+
+@linked
+def touch_at(a: Mover, b: Mover, time: float, slack: float) -> tuple[Contact, Vec]:
+    """The contact of two pieces, and the second one's velocity there as seen from the first."""
+    point, normal, depth = convex_contact(at_time(a, time), at_time(b, time), math.inf, slack)
+    velocity = sub(velocity_at(b.motion, point, time), velocity_at(a.motion, point, time))
+    if time > 0 and a.body.form == b.body.form == TRIANGLE and dot(velocity, normal) > 0:
+        normal = neg(normal)  # two that meet flat on could part to either side
+    return Contact(point, normal, depth), velocity
+
+
+@linked
+def leads_in(
+    a: Mover, b: Mover, descent: Descent, time: float, velocity: Vec, slack: float
+) -> bool:
+    """Whether neither of the pieces that meet is a face that only leads out of a solid."""
+    own, other = at_time(a, time), at_time(b, time)
+    first, second = pieces_of(own, other, descent)
+    return lets_in(own, first_face(descent), first, velocity, slack) and lets_in(
+        other, second_face(descent), second, neg(velocity), slack
+    )

@@ -8,11 +8,11 @@ from hitgrid.arrays import Array, Integers, Pairs
 from hitgrid.geometry.bodies import (
     MESH,
     Bodies,
+    Body,
     body_at,
-    moved,
     slack_between,
 )
-from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
+from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.meshes import manifolds
 from hitgrid.geometry.meshes.contacts import mesh_contacts
 from hitgrid.geometry.meshes.manifolds import (
@@ -30,28 +30,18 @@ from hitgrid.geometry.vectors import (
     add,
     load,
     neg,
-    sub,
 )
-from hitgrid.jit import in_chunks, kernel, linked, spend
+from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 from hitgrid.schema.replies import Contacts
 
 
 def find_contacts(
-    first: Bodies,
-    second: Bodies,
-    pairs: Pairs,
-    margin: float,
-    most: int,
-    shifts: Array | None = None,
+    first: Bodies, second: Bodies, pairs: Pairs, margin: float, most: int
 ) -> Contacts:
-    """Up to `most` for each pair that collides: a row of `first`, and one of `second`.
-
-    `shifts`, of the shape (pairs, 2, 3), first takes the two objects back along their ways.
-    """
+    """Up to `most` for each pair that collides: a row of `first`, and one of `second`."""
     found, counts = np.empty((len(pairs), most, manifolds.COLUMNS)), np.empty(len(pairs), np.int64)
-    by = np.zeros((len(pairs), 2, 3)) if shifts is None else shifts
     in_chunks(
-        lambda *span: _find(first, second, pairs, by, margin, found, counts, *span), len(pairs), 64
+        lambda *span: _find(first, second, pairs, margin, found, counts, *span), len(pairs), 64
     )
     return as_columns(found, counts)
 
@@ -75,7 +65,6 @@ def _find(
     first: Bodies,
     second: Bodies,
     pairs: Pairs,
-    shifts: Array,
     margin: float,
     out_found: Array,
     out_counts: Integers,
@@ -83,37 +72,57 @@ def _find(
     stop: int,
 ) -> None:
     for row in range(start, stop):
-        a, b, own, other = pairs[row, 0], pairs[row, 1], load(shifts[row], 0), load(shifts[row], 1)
-        out_counts[row] = contacts_between(first, a, own, second, b, other, margin, out_found[row])
+        a, b = pairs[row, 0], pairs[row, 1]
+        out_counts[row] = contacts_between(first, a, second, b, margin, out_found[row])
 
 
 @linked
 def contacts_between(
-    first: Bodies,
-    a: int,
-    shift_a: Vec,
-    second: Bodies,
-    b: int,
-    shift_b: Vec,
+    first: Bodies, a: int, second: Bodies, b: int, margin: float, out: Manifold
+) -> int:
+    """In world coordinates. Returns how many rows it wrote."""
+    spend(1000)
+    origin, grains = load(first.position, a), (grain_at(first, a), grain_at(second, b))
+    own, other = body_at(first, a, origin), body_at(second, b, origin)
+    count = local_contacts(
+        own, other, ZERO, margin, grains, slack_between(first, a, second, b), out
+    )
+    for at in range(count):
+        put_row(out, at, in_world(row_at(out, at), origin))
+    return count
+
+
+@inline
+def bears_surfaces(body: Body, other: Body) -> bool:
+    """A pair's surfaces are those of its mesh, or of the larger mesh."""
+    return body.form == MESH and (other.form != MESH or girth(body) > girth(other))
+
+
+@linked
+def local_contacts(
+    a: Body,
+    b: Body,
+    back: Vec,
     margin: float,
+    grains: tuple[float, float],
+    slack: float,
     out: Manifold,
 ) -> int:
-    """In world coordinates, once each is shifted. Returns how many rows it wrote."""
-    spend(1000)
-    origin, back, count = load(first.position, a), sub(shift_b, shift_a), 1
-    own, other = body_at(first, a, origin), moved(body_at(second, b, origin), back)
-    slack = slack_between(first, a, second, b)
-    # The surfaces are those of the mesh, or of the larger mesh.
-    swap = other.form == MESH and (own.form != MESH or girth(other) > girth(own))
-    if swap:
-        count = mesh_contacts(other, own, neg(back), margin, grain_at(second, b), slack, out)
-    elif own.form == MESH:
-        count = mesh_contacts(own, other, back, margin, grain_at(first, a), slack, out)
-    else:
-        put_row(out, 0, Row(convex_contact(own, other, math.inf, slack), True, math.nan))
-    for at in range(count):
-        (point, normal, depth), is_exact, time = row_at(out, at)
-        # Adding zero clears any -0.0.
-        normal, point = add(neg(normal) if swap else normal, ZERO), add(origin, add(point, shift_a))
-        put_row(out, at, Row(Contact(point, normal, depth + 0.0), is_exact, time))
-    return count
+    """`back` points to where `b` came from, or is zero."""
+    if bears_surfaces(b, a):
+        count = mesh_contacts(b, a, neg(back), margin, grains[1], slack, out)
+        for at in range(count):
+            contact, is_exact, time = row_at(out, at)
+            put_row(out, at, Row(turned(contact), is_exact, time))
+        return count
+    if a.form == MESH:
+        return mesh_contacts(a, b, back, margin, grains[0], slack, out)
+    put_row(out, 0, Row(convex_contact(a, b, math.inf, slack), True, math.nan))
+    return 1
+
+
+@inline
+def in_world(row: Row, origin: Vec) -> Row:
+    """Adding zero clears any -0.0."""
+    point, normal, depth = row.contact
+    return Row(Contact(add(origin, point), add(normal, ZERO), depth + 0.0), row.is_exact, row.time)

@@ -11,6 +11,7 @@ from hitgrid.geometry.bodies import (
     TRIANGLE,
     Bodies,
     Body,
+    ball,
     body_at,
     centre_from,
     height,
@@ -19,6 +20,8 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.obstacles import overlap_along
+from hitgrid.geometry.convex.sinking import time_of_sinking
+from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of
 from hitgrid.geometry.meshes.descent import (
     advance,
     begin,
@@ -34,6 +37,7 @@ from hitgrid.geometry.meshes.seams import (
     surface_across,
     tilt_of,
 )
+from hitgrid.geometry.motion import STILL, lever
 from hitgrid.geometry.queries.time_of_impact import moving_slack
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -53,6 +57,7 @@ from hitgrid.geometry.vectors import (
     square,
     store,
     sub,
+    times,
     unit,
 )
 from hitgrid.jit import inline, linked, metered, routine, scratch
@@ -61,11 +66,11 @@ LEVEL = 1e-7
 """The slope that counts as along any surface."""
 
 _SUNK_OF_HEIGHT, _SUNK_OF_LENGTH = 0.025, 0.05
-_MOST_FLOORS = 16
+MOST_FLOORS = 16
 _SAME_SLOPE = 0.05  # radians
-_OFFSET, _DEPTH, _FLUSH, _LEEWAY = range(3, 7)  # what follows the normal in a floor's row
-Floors = Annotated[Array, Rows(np.float64, (7,))]
-new_floors = scratch(np.float64, _MOST_FLOORS, 7)
+_OFFSET, _DEPTH, _FLUSH, _LEEWAY, _TILT = range(3, 8)  # what follows the normal in a floor's row
+Floors = Annotated[Array, Rows(np.float64, (8,))]
+new_floors = scratch(np.float64, MOST_FLOORS, 8)
 
 
 @inline
@@ -117,9 +122,14 @@ def surface_met(
 
 
 @linked
-def find_floors(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, out: Floors) -> int:
-    """List the floors that some slots give a probe, and count them."""
-    origin, count = load(probe.position, PROBE), 0
+def find_floors(
+    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, turns: bool, out: Floors
+) -> int:
+    """List the floors that some slots give a probe, and count them.
+
+    If it turns, its travel does not tell what it goes into, so all that it touches is listed.
+    """
+    origin, count, pressing = load(probe.position, PROBE), 0, ZERO if turns else travel
     shape = body_at(probe, PROBE, origin)
     box, work = _box_around(shape), 0
     for slot in slots:
@@ -141,11 +151,12 @@ def find_floors(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, out: F
                 # A mesh cuts a floor only with its sides, which small triangles leave sideways.
                 face = facing_normal(piece, shape)
                 if overlap_along(piece, shape, face) <= _leeway(shape, face, travel, slack):
-                    up = up if goes_into(travel, face, tilt) else face
-            if not goes_into(travel, up, tilt):
+                    up = up if goes_into(pressing, face, tilt) else face
+            if not goes_into(pressing, up, tilt):
                 depth, leeway = overlap_along(piece, shape, up), _leeway(shape, up, travel, slack)
                 store(out, count, up)
                 out[count, _OFFSET], out[count, _DEPTH] = height(piece, up), greater(depth, 0.0)
+                out[count, _TILT] = tilt
                 # The plane of a floor that the shape is deep in hides nothing.
                 is_shallow = depth <= leeway
                 out[count, _FLUSH], out[count, _LEEWAY] = flush, leeway if is_shallow else -math.inf
@@ -156,11 +167,23 @@ def find_floors(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, out: F
 @routine
 def _leeway(shape: Body, up: Vec, travel: Vec, slack: float) -> float:
     """How far a shape may sink into a floor: little for one that is low, or thin as a pole."""
-    ahead = unit(travel)
+    ahead = up if travel == ZERO else unit(travel)
     tall = height(shape, up) + height(shape, neg(up))
     long = height(shape, ahead) + height(shape, neg(ahead))
     blur = slack + 1e-6 * greater(tall, long)  # all that a flat shape gets
     return greater(lesser(_SUNK_OF_HEIGHT * tall, _SUNK_OF_LENGTH * long), blur)
+
+
+@linked
+def time_on_floor(shape: Mover, floors: Floors, row: int, slack: float) -> float:
+    """When a turning shape starts to sink into a floor's plane, by more than its tilt explains."""
+    (body, motion), up = shape, load(floors, row)
+    way = length(motion.travel) + length(motion.spin) * lever(body, motion)
+    most = greater(floors[row, _LEEWAY], floors[row, _FLUSH])
+    doubt = lesser((LEVEL + floors[row, _TILT]) * way, most)
+    near = Closeness(0.0, slack, closeness_of(body, body, 0.0, slack).graze + 2 * doubt)
+    plane = Mover(ball(times(up, floors[row, _OFFSET]), 0.0), STILL)
+    return time_of_sinking(plane, shape, up, 0.0, 1.0, near)
 
 
 @routine

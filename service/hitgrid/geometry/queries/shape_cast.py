@@ -92,7 +92,7 @@ NO_STOP = Stop(-1, NO_TRIANGLE, math.inf, Contact(ZERO, ZERO, 0.0))
 def first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec) -> Stop:
     """Among some slots, in world coordinates."""
     floors, best = new_floors(), NO_STOP
-    count = find_floors(probe, bodies, slots, travel, floors)
+    count = find_floors(probe, bodies, slots, travel, False, floors)
     for slot in slots:
         spend(1000)
         stop = _stop_by(probe, bodies, slots, slot, travel, lesser(best.time, 1.0), floors[:count])
@@ -101,7 +101,7 @@ def first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec) -> Stop
 
 
 @linked
-def _is_buried(body: Body, shape: Body, slack: float) -> bool:
+def is_buried_in(body: Body, shape: Body, slack: float) -> bool:
     """A mesh's vertex that rests on the other's surface may test as inside, and is not buried."""
     if holds_middle(body, shape) or holds_middle(shape, body):
         return True
@@ -113,7 +113,14 @@ def _is_buried(body: Body, shape: Body, slack: float) -> bool:
 
 
 @inline
-def _number_of(body: Body, face: int) -> int:
+def way_out_of(bodies: Bodies, slot: int, probe: Bodies) -> Contact:
+    found = _new_contact()
+    contacts_between(bodies, slot, probe, PROBE, 0.0, found)
+    return row_at(found, 0).contact
+
+
+@inline
+def number_of(body: Body, face: int) -> int:
     if body.form != MESH:
         return NO_TRIANGLE
     return wide(faces_in(model_at(body.model)["faces"])[face]["number"])
@@ -132,11 +139,9 @@ def _stop_by(
     """By one of the slots. The others may close its seams."""
     origin, slack = load(probe.position, PROBE), slack_for(probe, bodies, slot)
     body, shape = body_at(bodies, slot, origin), body_at(probe, PROBE, origin)
-    is_buried = MESH in (body.form, shape.form) and _is_buried(body, shape, slack)
+    is_buried = MESH in (body.form, shape.form) and is_buried_in(body, shape, slack)
     if is_buried:  # it is stopped at once if it goes deeper
-        found = _new_contact()
-        contacts_between(bodies, slot, ZERO, probe, PROBE, ZERO, 0.0, found)
-        way_out = row_at(found, 0).contact
+        way_out = way_out_of(bodies, slot, probe)
         if goes_into(travel, way_out.normal, 0.0):
             return Stop(slot, NO_TRIANGLE, 0.0, way_out)
     descent, grain = begin(body, shape, travel, new_stack()), grain_at(bodies, slot)
@@ -169,7 +174,7 @@ def _stop_by(
             continue
         depth = surface.depth if time == 0 and surface.depth > slack else 0.0
         # Of triangles that are met at once, the deepest or most head-on speaks for the mesh.
-        number = _number_of(body, first_face(descent))
+        number = number_of(body, first_face(descent))
         rank = time, -depth, dot(surface.normal, travel), surface.normal != normal, number
         if rank < best_rank:
             contact = Contact(add(origin, point), add(surface.normal, ZERO), depth)

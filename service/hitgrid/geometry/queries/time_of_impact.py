@@ -21,10 +21,10 @@ from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of, turn
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import one_holds_other
 from hitgrid.geometry.meshes.substeps import (
-    before_substeps,
     begin_substep,
     moving_pieces,
     next_substep,
+    substep_before,
 )
 from hitgrid.geometry.motion import Motion, felt_spin, posed, swing
 from hitgrid.geometry.vectors import (
@@ -82,10 +82,7 @@ def _find_times(
     work = 0
     for row in range(start, stop):
         a, b, work = pairs[row, 0], pairs[row, 1], metered(work, 100)
-        origin = load(bodies.position, a)
-        own, other = sub(origin, load(origins, a)), sub(load(bodies.position, b), load(origins, b))
-        travel = sub(other, own)
-        slack = moving_slack(bodies, a, bodies, b, own) + 8 * EPSILON * max_abs(other)
+        origin, (travel, slack) = load(bodies.position, a), travel_and_slack(bodies, origins, a, b)
         offset = sub(sub(centre_from(bodies, b, origin), travel), load(bodies.offset, a))
         room = add(add(load(bodies.extent, a), load(bodies.extent, b)), splat(margin))
         wide_room = add(room, splat(2 * slack))
@@ -106,6 +103,14 @@ def _find_times(
         else:
             first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
             found[row] = _time(first, moved(second, neg(travel)), travel, margin, slack)
+
+
+@inline
+def travel_and_slack(bodies: Bodies, origins: Vectors, a: int, b: int) -> tuple[Vec, float]:
+    """The travel is the second object's, as seen from the first."""
+    own = sub(load(bodies.position, a), load(origins, a))
+    other = sub(load(bodies.position, b), load(origins, b))
+    return sub(other, own), moving_slack(bodies, a, bodies, b, own) + 8 * EPSILON * max_abs(other)
 
 
 @inline
@@ -153,7 +158,7 @@ def _turning_time(a: Mover, b: Mover, near: Closeness) -> float:
         return turning_time_of_impact(a, b, 0.0, 1.0, near)
     if one_holds_other(a.body, b.body):
         return 0.0
-    substep, stack, best = before_substeps(), new_stack(), math.inf
+    substep, stack, best = substep_before(0.0), new_stack(), math.inf
     while substep.end < 1 and best == math.inf:
         substep = next_substep(a, b, substep, 1.0, near.margin + near.slack)
         descent = begin_substep(a, b, substep, stack)

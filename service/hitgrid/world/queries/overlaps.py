@@ -5,12 +5,13 @@ import numpy as np
 from hitgrid.domains.gathering import FIRST_ROOM, near_probe
 from hitgrid.domains.single_queries import TOO_MANY, overlap_one, sweep_among, sweep_one
 from hitgrid.geometry.bodies import PROBE
+from hitgrid.geometry.motion import NOT_TURNED
 from hitgrid.geometry.queries.contact import find_contacts
 from hitgrid.geometry.queries.intersection import touched_by
 from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.schema.replies import Overlaps, Swept
 from hitgrid.schema.requests import Overlap, Sweep
-from hitgrid.world.queries.probes import hull_of, probe_for
+from hitgrid.world.queries.probes import hull_of, normalised, probe_for
 from hitgrid.world.state.fields import check_reach
 from hitgrid.world.state.state import State
 
@@ -42,11 +43,14 @@ def sweep(state: State, query: Sweep) -> Swept:
     view, hull, query_filter = state.view(), hull_of(query), state.query_filter(query)
     scene, travel = view.scene, query.translation
     probe, placement = probe_for(state, query, hull)
-    reach, stop = sweep_one(scene.address, query_filter.address, probe.address, placement, travel)
+    end = normalised(query.end_rotation) if query.end_rotation else NOT_TURNED
+    reach, swing, stop = sweep_one(
+        scene.address, query_filter.address, probe.address, placement, travel, end
+    )
     check_reach(state, reach, "shape")
     if stop[0] == TOO_MANY:
-        slots = near_probe(scene, query_filter, probe, 0.0, travel)
-        stop = sweep_among(probe, scene.bodies, slots, travel)
+        slots = near_probe(scene, query_filter, probe, swing, travel)
+        stop = sweep_among(probe, scene.bodies, slots, travel, end)
     slot, triangle, time, (point, normal, depth) = stop
     if slot < 0:
         return Swept(None, None, None, None, None)

@@ -6,6 +6,7 @@ import threading
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.models import PointsModel, ShapeModel
 from hitgrid.geometry.queries.probe import Placement, place_only
+from hitgrid.geometry.rotations import Quaternion
 from hitgrid.geometry.vectors import ONES, Vec
 from hitgrid.schema.requests import Probe
 from hitgrid.world.state.fields import hull_row, shape_row
@@ -34,10 +35,13 @@ def probe_for(state: State, query: Probe, hull: ShapeModel | None) -> tuple[Bodi
     if matrix:
         probe.matrix[PROBE] = matrix[0:3], matrix[4:7], matrix[8:11]
         position = matrix[12], matrix[13], matrix[14]
-    x, y, z, w = query.rotation
+    return probe, (shape, position, normalised(query.rotation), query.scale, matrix is not None)
+
+
+def normalised(rotation: Quaternion) -> Quaternion:
+    x, y, z, w = rotation
     size = math.hypot(x, y, z, w)
-    rotation = x / size, y / size, z / size, w / size
-    return probe, (shape, position, rotation, query.scale, matrix is not None)
+    return x / size, y / size, z / size, w / size
 
 
 def placed_hull(hull: ShapeModel, position: Vec) -> Bodies:

@@ -11,8 +11,8 @@ import numpy as np
 
 from hitgrid.arrays import Pairs, Quaternions, Slots, Vectors
 from hitgrid.geometry.motion import spins_since
-from hitgrid.geometry.queries.contact import find_contacts
 from hitgrid.geometry.queries.intersection import verdicts_on
+from hitgrid.geometry.queries.swept_contacts import swept_contacts
 from hitgrid.geometry.queries.time_of_impact import NO_SPINS, times_of_impact
 from hitgrid.schema.replies import Contacts
 from hitgrid.world.state.state import State
@@ -29,9 +29,8 @@ def swept_slots(state: State) -> Slots:
     slots = np.flatnonzero(table["fast"] & table["dirty"] & table["alive"])
     moved = table["position"].take(slots, axis=0) != table["origin"].take(slots, axis=0)
     if (starts := _starts(state)) is not None:
-        moved |= (spins_since(table.bodies, starts, slots) != 0) & table["sweep_rotation"][
-            slots, None
-        ]
+        asking = slots * table["sweep_rotation"][slots]  # slot 0 never turns
+        moved |= spins_since(table.bodies, starts, asking) != 0
     return slots.compress(moved.any(axis=1))
 
 
@@ -48,8 +47,7 @@ def _spins(state: State, pairs: Pairs) -> Vectors:
     if starts is None:
         return NO_SPINS
     turns = (table["fast"][pairs] & table["sweep_rotation"][pairs]).any(axis=1, keepdims=True)
-    slots = (pairs * turns).astype(np.int64)  # slot 0 never turns
-    return spins_since(table.bodies, starts, slots.ravel())
+    return spins_since(table.bodies, starts, (pairs * turns).astype(np.int64).ravel())
 
 
 def touched_on_the_way(state: State, swept: Slots) -> Iterator[Pairs]:
@@ -68,15 +66,9 @@ def timed_contacts(state: State, pairs: Pairs, swept: Slots, most: int) -> Conta
     if not len(swept):
         return contacts_of(state, pairs, margin, most)
     rows = np.flatnonzero(np.isin(pairs, swept).any(axis=1))
-    own, times = pairs[rows], np.full(len(pairs), np.nan)
-    times[rows] = np.minimum(
-        times_of_impact(table.bodies, table["origin"], own, _spins(state, own), margin), 1
-    )
-    all_along = (times[rows] == 0) & verdicts_on(table.bodies, own, margin)
-    shifts = np.zeros((len(pairs), 2, 3))
-    left = np.where(all_along, 0, 1 - times[rows])
-    shifts[rows] = (table["origin"][own] - table["position"][own]) * left[:, None, None]
-    reach = margin + 1e-13 * abs(shifts).max(initial=0)  # for the rounding of the shifts
-    contacts = find_contacts(table.bodies, table.bodies, pairs, reach, most, shifts)
-    contacts.times = times if contacts.rows is None else times[contacts.rows]
-    return contacts
+    origins, own, times = table["origin"], pairs[rows], np.full(len(pairs), np.nan)
+    found = times_of_impact(table.bodies, origins, own, _spins(state, own), margin)
+    times[rows], all_along = np.minimum(found, 1), np.zeros(len(pairs), np.bool_)
+    all_along[rows] = (found == 0) & verdicts_on(table.bodies, own, margin)
+    spins = _spins(state, pairs)
+    return swept_contacts(table.bodies, origins, pairs, spins, times, all_along, margin, most)
