@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hitgrid.arrays import Array, Doubles, Flags, Integers, Pairs, Vectors
-from hitgrid.geometry.bodies import MESH, Bodies, slack_between
+from hitgrid.geometry.bodies import MESH, Bodies, height, moved, slack_between
 from hitgrid.geometry.convex.contacts import Contact, turned
 from hitgrid.geometry.convex.turning import (
     Closeness,
@@ -25,7 +25,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.pairs import closest_approach
-from hitgrid.geometry.meshes.seams import grain_at, surface_across
+from hitgrid.geometry.meshes.seams import flush_of, grain_at, surface_across
 from hitgrid.geometry.meshes.substeps import (
     begin_substep,
     leads_in,
@@ -42,10 +42,22 @@ from hitgrid.geometry.queries.contact import (
     in_world,
     local_contacts,
 )
-from hitgrid.geometry.queries.floors import goes_into
+from hitgrid.geometry.queries.floors import LEVEL, goes_into
 from hitgrid.geometry.queries.time_of_impact import movers_of, spins_of, travel_and_slack
 from hitgrid.geometry.rotations import spin_basis
-from hitgrid.geometry.vectors import ZERO, Vec, along, apply, greater, lesser, load, sub, times
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Vec,
+    along,
+    apply,
+    greater,
+    length,
+    lesser,
+    load,
+    neg,
+    sub,
+    times,
+)
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 from hitgrid.schema.replies import Contacts
 
@@ -163,6 +175,8 @@ def _next_surface(
         descent = begin_substep(mesh, shape, substep, stack)
         while advance(descent, substep.reach, 1.0):
             piece, own = moving_pieces(mesh, shape, descent)
+            if _lies_in_any(piece, found, swap, flush_of(piece.body, shape.body, grain) + slack):
+                continue
             time = turning_time_of_impact(piece, own, first_time, until, near)
             if time == first_time or time >= best.time:
                 continue
@@ -184,6 +198,19 @@ def _next_surface(
                 best = Row(turned(contact) if swap else contact, is_exact, greater(time, since))
                 until = lesser(until, time)
     return best
+
+
+@inline
+def _lies_in_any(piece: Mover, found: Manifold, swap: bool, flush: float) -> bool:
+    """Whether a triangle is flush with the plane of a row, and so goes on from its surface."""
+    for at in range(len(found)):
+        contact, _, time = row_at(found, at)
+        point, normal, depth = turned(contact) if swap else contact
+        face = moved(at_time(piece, time), neg(along(point, normal, depth / 2)))
+        step = flush + LEVEL * length(face.centre)
+        if greater(height(face, normal), height(face, neg(normal))) <= step:
+            return True
+    return False
 
 
 @inline
