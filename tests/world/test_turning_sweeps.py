@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from oracle.levels import FRAMES, sheet
 from oracle.meshes import block, joined
 from oracle.model import Body
 from oracle.solids import nearest_point
@@ -151,6 +152,19 @@ def test_what_lifts_and_comes_down_again_is_stopped_then(yard, crate, way):
 def test_an_end_that_overhangs_may_dip_below_the_floor(yard, crate):
     assert yard.stop(CRATES[crate], [-2.2, 0.3, 0.5], [-0.3, 0, 0], [0, 0, 0.5]) is None
     assert yard.stop(CRATES[crate], [-2.2, 0.3, 0.5], [-0.3, 0, 0], [0, 0, -0.5])[0] == 0
+
+
+@pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+def test_rounding_makes_no_step_for_what_spins_on_a_fine_floor(frame):
+    rng, world = np.random.default_rng(1), hitgrid.World()
+    world.put_mesh("crate", **block(-HALF, HALF))
+    world.put_mesh("floor", **frame.baked(sheet(np.zeros((41, 41)), 0.2)))
+    world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "floor"}}])
+    for shape in [*CRATES.values(), WHEEL, PILL] * 12:
+        (x, z), way = rng.uniform(-1, 1, 2), rng.uniform(-2, 2, 3) * [1, 0, 1] * rng.integers(2)
+        end = frame.turn * Rotation.from_rotvec([0, rng.uniform(-3, 3), 0])
+        motion = {"translation": frame.vector(way), "end_rotation": end.as_quat()}
+        assert world.sweep(shape=shape, **frame.pose([x, 0.3, z]), **motion).id is None
 
 
 def test_a_buried_shape_turns_on_its_way_out_and_meets_the_rest_of_the_mesh():

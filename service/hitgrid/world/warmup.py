@@ -30,6 +30,8 @@ def _crowd() -> None:
     world.collisions(margin=1)
     world.update(patch=[{"id": 3, "fast": True, "group": 1, "position": [40, 40, 40]}])
     world.tick(update={"move": {"ids": [3], "positions": [[0, 0, 0]]}})
+    turn = {"id": 0, "fast": True, "sweep_rotation": True, "rotation": [1, 2, 3, 5]}
+    world.tick(update={"patch": [turn]}, contacts=True)
     world.overlap(shape=_BALL)
     world.sweep(shape=_BALL, translation=[1, 0, 0])
     many = np.ones((WORTH_SORTING, 3))

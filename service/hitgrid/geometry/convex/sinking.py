@@ -41,14 +41,16 @@ def time_of_sinking(
         level = 0.0 if gap > 0 else level  # once it is out, any touch is a new one
         level_until = step.end if gap >= level - near.slack else level_until
     early, late = level_until, step.end
+    soon = start + _AT_ONCE * (late - start)
+    if early == start and _separation(a, b, plane, soon, near.slack)[0] < level - near.slack:
+        return start
     for _ in range(_HALVINGS):
         middle = (early + late) / 2
         if _separation(a, b, plane, middle, near.slack)[0] >= level - near.slack:
             early = middle
         else:
             late = middle
-    has_risen = _separation(a, b, plane, (start + early) / 2, near.slack)[0] > level + near.slack
-    return early if has_risen or early - start > _AT_ONCE * (step.end - start) else start
+    return early
 
 
 @linked

@@ -47,6 +47,7 @@ from hitgrid.geometry.vectors import (
     absolute,
     add,
     apply,
+    cross,
     dot,
     greater,
     largest,
@@ -133,9 +134,20 @@ def find_floors(
 ) -> int:
     """List the floors that some slots give a probe, and count them.
 
-    If it turns, its travel does not tell what it goes into, so all that it touches is listed.
+    If it turns, its travel does not tell what it goes into, so every surface is listed. Those that
+    it truly touches then come first, since an edge across a gap gives a slanted plane.
     """
-    origin, count, pressing = load(probe.position, PROBE), 0, ZERO if turns else travel
+    if not turns:
+        return _add_floors(probe, bodies, slots, travel, travel, math.inf, out, 0)
+    count = _add_floors(probe, bodies, slots, travel, ZERO, 0.0, out, 0)
+    return _add_floors(probe, bodies, slots, travel, ZERO, math.inf, out, count)
+
+
+@linked
+def _add_floors(
+    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, pressing: Vec, widest_gap: float, out: Floors, count: int,
+) -> int:
+    origin = load(probe.position, PROBE)
     shape = body_at(probe, PROBE, origin)
     box, work = _box_around(shape, 0.0), 0
     for slot in slots:
@@ -150,7 +162,7 @@ def find_floors(
             if is_behind(piece, out[:count], ZERO, flush, slack):
                 continue
             contact = convex_contact(piece, own, flush + slack, slack)
-            if contact.depth < -flush - slack:
+            if contact.depth < -lesser(flush, widest_gap) - slack:
                 continue
             up, depth, tilt, _ = surface_met(probe, bodies, slots, shape, piece, contact, grain)
             if depth > slack and piece.form == own.form == TRIANGLE:
@@ -182,11 +194,16 @@ def _leeway(shape: Body, up: Vec, travel: Vec, slack: float) -> float:
 
 @linked
 def time_on_floor(shape: Mover, floors: Floors, row: int, slack: float) -> float:
-    """When a turning shape starts to sink into a floor's plane, by more than its tilt explains."""
-    (body, motion), up = shape, load(floors, row)
-    way = length(motion.travel) + length(motion.spin) * lever(body, motion)
-    most = greater(floors[row, _LEEWAY], floors[row, _FLUSH])
-    doubt = lesser((LEVEL + floors[row, _TILT]) * way, most)
+    """When a turning shape starts to sink into a floor's plane.
+
+    A slide or a turn that is level, for all that is known of the plane, does not count.
+    """
+    (body, motion), up, tilt = shape, load(floors, row), LEVEL + floors[row, _TILT]
+    slide, angle = length(motion.travel), length(motion.spin)
+    slides_level = abs(dot(motion.travel, up)) <= tilt * slide
+    turns_level = length(cross(motion.spin, up)) <= tilt * angle
+    level_way = slides_level * slide + turns_level * angle * lever(body, motion)
+    doubt = lesser(tilt * level_way, greater(floors[row, _LEEWAY], floors[row, _FLUSH]))
     near = Closeness(0.0, slack, closeness_of(body, body, 0.0, slack).graze + 2 * doubt)
     plane = Mover(ball(times(up, floors[row, _OFFSET]), 0.0), STILL)
     return time_of_sinking(plane, shape, up, 0.0, 1.0, near)

@@ -184,7 +184,7 @@ def _next_surface(
             if _is_known(mesh, found, swap, contact, time):
                 continue
             whole, there, face = at_time(mesh, time), at_time(shape, time), at_time(piece, time)
-            normal, depth, tilt = surface_across(
+            normal, depth, tilt, _ = surface_across(
                 whole, there, face, contact.normal, margin, grain, slack
             )
             if normal != ZERO:
