@@ -145,7 +145,14 @@ def find_floors(
 
 @linked
 def _add_floors(
-    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, pressing: Vec, widest_gap: float, out: Floors, count: int,
+    probe: Bodies,
+    bodies: Bodies,
+    slots: Slots,
+    travel: Vec,
+    pressing: Vec,
+    widest_gap: float,
+    out: Floors,
+    count: int,
 ) -> int:
     origin = load(probe.position, PROBE)
     shape = body_at(probe, PROBE, origin)
