@@ -3,8 +3,9 @@
 import numpy as np
 
 from hitgrid.arrays import Pairs, Slots
+from hitgrid.geometry.queries.clash import NO_CLASH, find_clashes
 from hitgrid.geometry.queries.intersection import colliding
-from hitgrid.schema.replies import Collisions
+from hitgrid.schema.replies import Clashes, Collisions
 from hitgrid.schema.requests import CollisionsQuery
 from hitgrid.world.queries.listing import named_slots
 from hitgrid.world.state.state import State
@@ -15,6 +16,8 @@ def collisions(state: State, query: CollisionsQuery) -> Collisions:
     """The `collisions` operation."""
     own_margin = state.facts.settings.margin
     margin = own_margin if query.margin is None else query.margin
+    if query.tolerance is not None:
+        margin = 0.0
     if margin == own_margin and query.id is None and not (query.static or query.between):
         pairs = present_pairs(state)
     else:
@@ -24,8 +27,17 @@ def collisions(state: State, query: CollisionsQuery) -> Collisions:
             for pairs in candidates
         )
         pairs = gathered(state, batches)
+    clashes = None
+    if query.tolerance is not None:
+        pairs, clashes = _clashing(state, pairs, query.tolerance)
     contacts = contacts_of(state, pairs, margin) if query.contacts else None
-    return Collisions(state.facts.version, state.ids.of(pairs), contacts)
+    return Collisions(state.facts.version, state.ids.of(pairs), contacts, clashes=clashes)
+
+
+def _clashing(state: State, touching: Pairs, tolerance: float) -> tuple[Pairs, Clashes]:
+    depths, points = find_clashes(state.table.bodies, touching, tolerance)
+    kept = depths != NO_CLASH
+    return touching[kept], Clashes(depths[kept], points[kept])
 
 
 def _askers(state: State, query: CollisionsQuery) -> Slots:

@@ -1,0 +1,1 @@
+"""How deep one body reaches into another. `depth.py` states the method."""

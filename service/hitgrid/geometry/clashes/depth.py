@@ -1,0 +1,197 @@
+"""The point of one body, the guest, that lies deepest in another, the host.
+
+Statement. Let f(x) be the distance from x to the host's outside, and D its maximum over the guest.
+Given a floor F, the search returns a point of the guest with its true f. Unless it runs out of its
+`MOST_CELLS`, D is at most 1.5% above the greater of that and F.
+
+Method. Branch and bound, best first, over convex cells that cover the guest: its box, or each
+triangle if it has no inside. A cell is bounded by the best weighted mean of distances to parts of
+the outside (`witnesses.py`). The dual of that linear program names a point, and f is taken at the
+guest's nearest point to it. If a gap remains, the cell is cut where the gap comes from: along a
+face of the guest or of the host if the point is outside it, and else where a distance bends.
+
+Proof sketch. Every depth that is kept was measured at a point of the guest, so none is above D. A
+cell is dropped only if its bound is within 1.5% of the best depth, or if no face of a body passes
+through it and its centre is outside that body, so that all of it is. So no deeper point is lost.
+The bound exceeds f by at most a cell's diameter, and every few cuts one halves the cell, so the
+search ends. It ends soon, since where the distances are linear the bound is exact however large the
+cell is: on a wall's mid-plane, along flush faces, and throughout a convex host, for which this is
+Kelley's cutting-plane method.
+"""
+
+import math
+from typing import NamedTuple
+
+from hitgrid.arrays import Doubles, Vectors
+from hitgrid.geometry.bodies import MESH, ball, height
+from hitgrid.geometry.clashes.cells import BOX_SIDES, Cell, box_cell, centre_of, clipped, corners_in, drop_first, halving_plane, list_sides, new_planes, prism_cell, push, put_box
+from hitgrid.geometry.clashes.exits import NO_PIECE, exit_from, piece_at
+from hitgrid.geometry.clashes.planes import Plane, Planes, above, divides, flipped, is_plane, no_plane, plane_at
+from hitgrid.geometry.clashes.surfaces import EVERYWHERE, Placed, begin_walk, cutting_plane, new_gaps, new_parts, next_faces, triangle_of, way_to_surface
+from hitgrid.geometry.clashes.witnesses import Bound, bound_of, crease_of, new_shares, new_witnesses
+from hitgrid.geometry.clashes.workspace import CELLS, CORNERS, MOST_CELLS, PIECES, PLANES, Workspace, has_room
+from hitgrid.geometry.convex.gjk import measure
+from hitgrid.geometry.convex.simplex import triangle_normal
+from hitgrid.geometry.meshes.containment import holds
+from hitgrid.geometry.vectors import ZERO, Vec, add, along
+from hitgrid.jit import inline, linked, spend
+
+_PRECISION = 1.015
+_HALVED_EVERY, _MANY_CORNERS = 8, 32
+_CELLS_A_TRIANGLE = 16  # that each triangle of a guest with no inside adds to the allowance
+
+
+class Deepest(NamedTuple):
+    depth: float
+    point: Vec
+
+
+class Couple(NamedTuple):
+    guest: Placed
+    host: Placed
+    slack: float  # a length that is all rounding
+
+
+@linked
+def deepest_in(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
+    """The guest's deepest point in a host that has an inside, unless `best` is about as deep."""
+    guest, host, slack = couple
+    core = new_planes()[:BOX_SIDES]  # all that is deep enough lies behind these
+    put_box(core, host.body, -best.depth)
+    _clear_cells(space)
+    space.used[PIECES] = 0
+    if guest.has_inside:
+        root = box_cell(space, guest.body, 2 * slack)
+        return _search(space, couple, root, core, best, MOST_CELLS)[0]
+    walk, allowance = begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps()), MOST_CELLS
+    while (run := next_faces(guest, walk, core, math.inf))[1]:
+        for face in range(run[0], run[1]):
+            a, b, c = triangle_of(guest, face)
+            if triangle_normal(a, b, c) != ZERO:
+                _clear_cells(space)
+                if not has_room(space):
+                    space.used[PIECES] = 0
+                root, allowance = prism_cell(space, (a, b, c), 2 * slack), allowance + _CELLS_A_TRIANGLE
+                best, allowance = _search(space, couple, root, core, best, allowance)
+    return best
+
+
+@inline
+def _clear_cells(space: Workspace) -> None:
+    space.used[CORNERS] = space.used[PLANES] = space.used[CELLS] = 0
+
+
+@linked
+def _search(
+    space: Workspace, couple: Couple, root: Cell, core: Planes, best: Deepest, allowance: int
+) -> tuple[Deepest, int]:
+    """Also returns how many more cells may be examined."""
+    for side in range(len(core)):
+        root = clipped(space, root, plane_at(core, side))
+    push(space, root, math.inf, 0, new_witnesses()[:0])
+    while allowance and space.used[CELLS] and has_room(space):
+        if space.cells[0]["bound"] <= _PRECISION * best.depth:
+            break
+        spend(3000)
+        best, allowance = _examine_first(space, couple, best), allowance - 1
+    return best, allowance
+
+
+@linked
+def _examine_first(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
+    """Take the first cell from the queue, and put back what of it may hold a deeper point."""
+    (guest, host, slack), entry, witnesses = couple, space.cells[0], new_witnesses()
+    cell, level, heirs = Cell(entry["first"], entry["stop"]), entry["level"], entry["heirs"]
+    for row in range(heirs):
+        witnesses[row] = entry["witnesses"][row]
+    ceiling = entry["bound"]
+    drop_first(space)
+
+    corners, sides = corners_in(space, cell), new_planes()
+    sides, centre = sides[: list_sides(space, cell, sides)], centre_of(corners)
+    is_clear, cut = _fence(guest, corners, sides, centre, slack)
+    if is_clear:
+        return best
+    if host.body.form == MESH and not is_plane(cut):
+        is_clear, cut = _fence(host, corners, sides, centre, slack)
+        if is_clear and exit_from(space, host, centre, slack).depth <= 0:  # and not in a crack
+            return best
+
+    shares, floor = new_shares()[: len(corners)], _PRECISION * best.depth
+    bound = bound_of(space, host, corners, witnesses, heirs, floor, slack, shares)
+    if bound.depth > floor and bound.way_out.depth > best.depth:
+        best = _deeper(space, couple, bound, best)
+    floor, ceiling = _PRECISION * best.depth, min(ceiling, bound.depth)
+    if ceiling <= floor:
+        return best
+
+    if guest.body.form != MESH:
+        fence = _fence(guest, corners, sides, bound.point, slack)[1]
+        if is_plane(fence) and bound.way_out.depth > floor and len(corners) < _MANY_CORNERS:
+            push(space, clipped(space, cell, fence), ceiling, level, witnesses[: bound.heirs])
+            return best
+    if (level + 1) % _HALVED_EVERY and len(corners) < _MANY_CORNERS:
+        cut = _telling_cut(space, couple, corners, sides, shares, bound, floor, cut)
+    else:
+        cut = no_plane()
+    if not divides(cut, corners, slack):
+        cut = halving_plane(corners)
+    for side in (cut, flipped(cut)):
+        push(space, clipped(space, cell, side), ceiling, level + 1, witnesses[: bound.heirs])
+    return best
+
+
+@linked
+def _fence(
+    body: Placed, corners: Vectors, sides: Planes, point: Vec, slack: float
+) -> tuple[bool, Plane]:
+    """If a point of a cell is outside a body: whether all of it is, or else a plane to cut it by.
+
+    A mesh with no inside has only cells that lie in it.
+    """
+    if body.body.form == MESH:
+        if not body.has_inside or holds(body.body, point):
+            return False, no_plane()
+        plane = cutting_plane(body, corners, sides, point, slack)
+        return not is_plane(plane), plane
+    normal = measure(body.body, ball(point, 0.0), math.inf, slack).normal
+    plane = Plane(normal, height(body.body, normal) + 2 * slack)  # so that no cell is quite flat
+    if above(plane, point) <= slack:
+        return False, no_plane()
+    return not divides(plane, corners, 0.0), plane
+
+
+@linked
+def _deeper(space: Workspace, couple: Couple, bound: Bound, best: Deepest) -> Deepest:
+    """Try the guest's nearest point to that of a bound."""
+    (guest, host, slack), point = couple, bound.point
+    if guest.body.form != MESH:
+        gap = measure(guest.body, ball(point, 0.0), math.inf, slack)
+        if gap.least > guest.body.radius:
+            point = along(gap.point, gap.normal, guest.body.radius)
+    elif guest.has_inside and not holds(guest.body, point):
+        point = add(point, way_to_surface(guest, point))
+    way_out = bound.way_out if point == bound.point else exit_from(space, host, point, slack)
+    return Deepest(way_out.depth, point) if way_out.depth > best.depth else best
+
+
+@inline
+def _telling_cut(
+    space: Workspace,
+    couple: Couple,
+    corners: Vectors,
+    sides: Planes,
+    shares: Doubles,
+    bound: Bound,
+    floor: float,
+    about_centre: Plane,
+) -> Plane:
+    """The plane that does most to close the gap between a bound and the truth, if there is one."""
+    (guest, host, slack), (depth, _, piece) = couple, bound.way_out
+    if depth > floor:
+        return _fence(guest, corners, sides, bound.point, slack)[1]
+    if is_plane(about_centre) or piece == NO_PIECE:
+        return about_centre
+    if depth < -floor:
+        return cutting_plane(host, corners, sides, bound.point, slack)
+    return crease_of(piece_at(space, piece), corners, shares, bound.point, bound.depth - abs(depth))
