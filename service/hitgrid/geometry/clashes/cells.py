@@ -10,10 +10,37 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Array, Integers, Vectors
-from hitgrid.geometry.bodies import Body, local_bounds
-from hitgrid.geometry.clashes.planes import PRISM_SIDES, Plane, Planes, above, plane_at, plane_of, put_plane, put_prism, raised, through
+from hitgrid.geometry.bodies import Body
+from hitgrid.geometry.clashes.planes import (
+    PRISM_SIDES,
+    Plane,
+    Planes,
+    above,
+    plane_at,
+    plane_of,
+    put_plane,
+    put_prism,
+    raised,
+    through,
+)
 from hitgrid.geometry.clashes.workspace import CELLS, CORNERS, PLANES, Workspace, take
-from hitgrid.geometry.vectors import ZERO, Basis, Vec, add, along, apply, inverse, lengths, load, product, square, store, sub, times, transpose
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Basis,
+    Vec,
+    add,
+    along,
+    apply,
+    inverse,
+    lengths,
+    load,
+    product,
+    square,
+    store,
+    sub,
+    times,
+    transpose,
+)
 from hitgrid.jit import inline, linked, routine, scratch
 
 MOST_CORNERS = 96  # a cell is halved long before it has so many
@@ -31,11 +58,6 @@ class Cell(NamedTuple):
 
 
 @inline
-def corners_in(space: Workspace, cell: Cell) -> Vectors:
-    return space.corners[cell.first : cell.stop]
-
-
-@inline
 def add_plane(space: Workspace, plane: Plane) -> int:
     row = take(space, PLANES, 1)
     put_plane(space.planes, row, plane)
@@ -50,27 +72,24 @@ def _add_corner(space: Workspace, point: Vec, a: int, b: int, c: int) -> None:
 
 
 @routine
-def put_box(out_planes: Planes, body: Body, grown: float) -> None:
-    """The sides of a body's own box: for each axis the low one, then the high one."""
-    (middle, half), normals = local_bounds(body), transpose(inverse(body.basis))
-    centre = add(body.centre, apply(body.basis, middle))
+def put_box(out_planes: Planes, box: Body, grown: float) -> None:
+    """The sides of a box: for each axis the low one, then the high one."""
+    normals = transpose(inverse(box.basis))
     for side in range(BOX_SIDES):
         axis, sign = side // 2, side % 2 * 2.0 - 1
-        on_side = along(centre, body.basis[axis], sign * half[axis])
+        on_side = along(box.centre, box.basis[axis], sign * box.size[axis])
         put_plane(out_planes, side, raised(through(on_side, times(normals[axis], sign)), grown))
 
 
 @routine
-def box_cell(space: Workspace, body: Body, grown: float) -> Cell:
+def box_cell(space: Workspace, box: Body, grown: float) -> Cell:
     first, side = space.used[CORNERS], take(space, PLANES, BOX_SIDES)
-    put_box(space.planes[side:], body, grown)
-    middle, half = local_bounds(body)
-    centre = add(body.centre, apply(body.basis, middle))
-    half = along(half, lengths(transpose(inverse(body.basis))), grown)
+    put_box(space.planes[side:], box, grown)
+    half = along(box.size, lengths(transpose(inverse(box.basis))), grown)
     for corner in range(8):
         x, y, z = corner & 1, corner >> 1 & 1, corner >> 2
-        spoke = apply(body.basis, product(half, (2.0 * x - 1, 2.0 * y - 1, 2.0 * z - 1)))
-        _add_corner(space, add(centre, spoke), side + x, side + 2 + y, side + 4 + z)
+        spoke = apply(box.basis, product(half, (2.0 * x - 1, 2.0 * y - 1, 2.0 * z - 1)))
+        _add_corner(space, add(box.centre, spoke), side + x, side + 2 + y, side + 4 + z)
     return Cell(first, first + 8)
 
 
@@ -89,7 +108,7 @@ def prism_cell(space: Workspace, triangle: Basis, reach: float) -> Cell:
 @linked
 def clipped(space: Workspace, cell: Cell, plane: Plane) -> Cell:
     """The part of a cell that is behind a plane."""
-    corners, sides = corners_in(space, cell), space.sides[cell.first : cell.stop]
+    corners, sides = space.corners[cell.first : cell.stop], space.sides[cell.first : cell.stop]
     heights, is_cut = _new_heights(), False
     for row in range(len(corners)):
         heights[row] = above(plane, load(corners, row))
@@ -105,7 +124,11 @@ def clipped(space: Workspace, cell: Cell, plane: Plane) -> Cell:
         for lost in range(len(corners)):
             if heights[lost] <= 0:
                 continue
-            on_a, on_b, on_c = _is_on(sides, lost, a), _is_on(sides, lost, b), _is_on(sides, lost, c)
+            on_a, on_b, on_c = (
+                _is_on(sides, lost, a),
+                _is_on(sides, lost, b),
+                _is_on(sides, lost, c),
+            )
             if on_a + on_b + on_c >= 2 and space.used[CORNERS] < first + MOST_CORNERS:
                 share = heights[kept] / (heights[kept] - heights[lost])
                 crossing = along(point, sub(load(corners, lost), point), share)
@@ -174,8 +197,10 @@ def push(space: Workspace, cell: Cell, bound: float, level: int, witnesses: Inte
 def drop_first(space: Workspace) -> None:
     """Take the cell with the highest bound out of the queue."""
     heap, last, at = space.cells, take(space, CELLS, -1) - 1, 0
-    while (child := 2 * at + 1) < last:
-        child += child + 1 < last and heap[child + 1]["bound"] > heap[child]["bound"]
+    while 2 * at + 1 < last:
+        child = 2 * at + 1
+        if child + 1 < last and heap[child + 1]["bound"] > heap[child]["bound"]:
+            child += 1
         if heap[child]["bound"] <= heap[last]["bound"]:
             break
         heap[at] = heap[child]

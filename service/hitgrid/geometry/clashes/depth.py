@@ -23,13 +23,54 @@ import math
 from typing import NamedTuple
 
 from hitgrid.arrays import Doubles, Vectors
-from hitgrid.geometry.bodies import MESH, ball, height
-from hitgrid.geometry.clashes.cells import BOX_SIDES, Cell, box_cell, centre_of, clipped, corners_in, drop_first, halving_plane, list_sides, new_planes, prism_cell, push, put_box
+from hitgrid.geometry.bodies import MESH, Body, ball, height
+from hitgrid.geometry.clashes.cells import (
+    BOX_SIDES,
+    Cell,
+    box_cell,
+    centre_of,
+    clipped,
+    drop_first,
+    halving_plane,
+    list_sides,
+    new_planes,
+    prism_cell,
+    push,
+    put_box,
+)
 from hitgrid.geometry.clashes.exits import NO_PIECE, exit_from, piece_at
-from hitgrid.geometry.clashes.planes import Plane, Planes, above, divides, flipped, is_plane, no_plane, plane_at
-from hitgrid.geometry.clashes.surfaces import EVERYWHERE, Placed, begin_walk, cutting_plane, new_gaps, new_parts, next_faces, triangle_of, way_to_surface
+from hitgrid.geometry.clashes.planes import (
+    Plane,
+    Planes,
+    above,
+    divides,
+    flipped,
+    is_plane,
+    no_plane,
+    plane_at,
+)
+from hitgrid.geometry.clashes.surfaces import (
+    EVERYWHERE,
+    Placed,
+    begin_walk,
+    cutting_plane,
+    face_at,
+    new_gaps,
+    new_parts,
+    next_face,
+    triangle_of,
+    way_to_surface,
+)
 from hitgrid.geometry.clashes.witnesses import Bound, bound_of, crease_of, new_shares, new_witnesses
-from hitgrid.geometry.clashes.workspace import CELLS, CORNERS, MOST_CELLS, PIECES, PLANES, Workspace, has_room
+from hitgrid.geometry.clashes.workspace import (
+    CELLS,
+    CORNERS,
+    MOST_CELLS,
+    PIECES,
+    PLANES,
+    Workspace,
+    has_room,
+)
 from hitgrid.geometry.convex.gjk import measure
 from hitgrid.geometry.convex.simplex import triangle_normal
 from hitgrid.geometry.meshes.containment import holds
@@ -53,26 +94,30 @@ class Couple(NamedTuple):
 
 
 @linked
-def deepest_in(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
+def deepest_in(
+    space: Workspace, couple: Couple, guest_box: Body, host_box: Body, best: Deepest
+) -> Deepest:
     """The guest's deepest point in a host that has an inside, unless `best` is about as deep."""
     guest, host, slack = couple
     core = new_planes()[:BOX_SIDES]  # all that is deep enough lies behind these
-    put_box(core, host.body, -best.depth)
+    put_box(core, host_box, -best.depth)
     _clear_cells(space)
     space.used[PIECES] = 0
     if guest.has_inside:
-        root = box_cell(space, guest.body, 2 * slack)
+        root = box_cell(space, guest_box, 2 * slack)
         return _search(space, couple, root, core, best, MOST_CELLS)[0]
-    walk, allowance = begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps()), MOST_CELLS
-    while (run := next_faces(guest, walk, core, math.inf))[1]:
-        for face in range(run[0], run[1]):
-            a, b, c = triangle_of(guest, face)
-            if triangle_normal(a, b, c) != ZERO:
-                _clear_cells(space)
-                if not has_room(space):
-                    space.used[PIECES] = 0
-                root, allowance = prism_cell(space, (a, b, c), 2 * slack), allowance + _CELLS_A_TRIANGLE
-                best, allowance = _search(space, couple, root, core, best, allowance)
+    walk, allowance = (
+        begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps()),
+        MOST_CELLS,
+    )
+    while next_face(guest, walk, core, math.inf):
+        a, b, c = triangle_of(guest, face_at(walk))
+        if triangle_normal(a, b, c) != ZERO:
+            _clear_cells(space)
+            if not has_room(space):
+                space.used[PIECES] = 0
+            root, allowance = prism_cell(space, (a, b, c), 2 * slack), allowance + _CELLS_A_TRIANGLE
+            best, allowance = _search(space, couple, root, core, best, allowance)
     return best
 
 
@@ -107,7 +152,7 @@ def _examine_first(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
     ceiling = entry["bound"]
     drop_first(space)
 
-    corners, sides = corners_in(space, cell), new_planes()
+    corners, sides = space.corners[cell.first : cell.stop], new_planes()
     sides, centre = sides[: list_sides(space, cell, sides)], centre_of(corners)
     is_clear, cut = _fence(guest, corners, sides, centre, slack)
     if is_clear:

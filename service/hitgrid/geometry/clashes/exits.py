@@ -12,18 +12,50 @@ import numpy as np
 
 from hitgrid.geometry.bodies import MESH, ball, height, model_at
 from hitgrid.geometry.clashes.planes import PRISM_SIDES, Plane, above, is_plane, plane_of, put_prism
-from hitgrid.geometry.clashes.surfaces import EVERYWHERE, Placed, begin_walk, cutting_plane, new_gaps, new_parts, next_faces, no_planes, triangle_of, way_to
+from hitgrid.geometry.clashes.surfaces import (
+    EVERYWHERE,
+    Placed,
+    begin_walk,
+    cutting_plane,
+    face_at,
+    new_gaps,
+    new_parts,
+    next_face,
+    no_planes,
+    triangle_of,
+    way_to,
+)
 from hitgrid.geometry.clashes.workspace import PIECES, Workspace, has_room, take
 from hitgrid.geometry.convex.contacts import convex_contact
 from hitgrid.geometry.meshes.containment import holds
-from hitgrid.geometry.vectors import ZERO, Basis, Vec, absolute, add, along, as_basis, as_vec, dot, largest, length, lengths, max_abs, spread, store, sub, times, unit
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Basis,
+    Vec,
+    absolute,
+    add,
+    along,
+    as_basis,
+    as_vec,
+    dot,
+    largest,
+    length,
+    lengths,
+    max_abs,
+    spread,
+    store,
+    sub,
+    times,
+    unit,
+)
 from hitgrid.jit import inline, linked, routine, scratch, wide
 
 NO_PIECE = -1
 _UNSEEN, _EXPOSED, _BURIED = -1, -2, -3  # any other state is the row of the first of three parts
 _MOST_WAITING = 256
-_ASKEW = (0.2718, 0.3141, 0.1618)  # shorter than 1, and along no face that anyone would draw
+ASKEW = (0.2718, 0.3141, 0.1618)  # shorter than 1, and along no face that anyone would draw
 _new_waiting = scratch(np.int64, _MOST_WAITING)
+_new_corners = scratch(np.float64, 3, 3)
 new_prism = scratch(np.float64, PRISM_SIDES, 4)
 
 
@@ -40,18 +72,17 @@ def exit_from(space: Workspace, solid: Placed, point: Vec, slack: float) -> Exit
         return Exit(height(solid.body, normal) - dot(normal, point), normal, NO_PIECE)
     walk = begin_walk(solid, point, EVERYWHERE, new_parts(), new_gaps())
     piece, reach = NO_PIECE, math.inf
-    while (run := next_faces(solid, walk, no_planes(), reach))[1]:
-        for face in range(run[0], run[1]):
-            triangle = triangle_of(solid, face)
-            if length(way_to(triangle, point)) < reach:
-                whole = _piece_for(space, face, triangle)
-                found, reach = _nearest_exposed(space, solid, whole, point, reach)
-                piece = piece if found == NO_PIECE else found
+    while next_face(solid, walk, no_planes(), reach):
+        triangle = triangle_of(solid, face_at(walk))
+        if length(way_to(triangle, point)) < reach:
+            whole = _piece_for(space, face_at(walk), triangle)
+            found, reach = _nearest_exposed(space, solid, whole, point, reach)
+            piece = piece if found == NO_PIECE else found
     if piece == NO_PIECE:
         return Exit(0.0, unit(ZERO), piece)
     way = way_to(piece_at(space, piece), point)
     # All within reach is on one side, and the point itself may be in a crack between two shells.
-    sign = 1.0 if holds(solid.body, along(point, _ASKEW, reach)) else -1.0
+    sign = 1.0 if holds(solid.body, along(point, ASKEW, reach)) else -1.0
     return Exit(sign * reach, times(unit(way), sign), piece)
 
 
@@ -117,10 +148,12 @@ def _flush(mesh: Placed, face: Basis) -> float:
 @linked
 def _examined(space: Workspace, mesh: Placed, row: int, flush: float) -> int:
     """A piece's state."""
-    triangle, prism = piece_at(space, row), new_prism()
+    triangle, prism, corners = piece_at(space, row), new_prism(), _new_corners()
+    for corner in range(3):
+        store(corners, corner, triangle[corner])
     centre = times(add(add(triangle[0], triangle[1]), triangle[2]), 1 / 3)
     put_prism(prism, triangle, 2 * flush)
-    cut = cutting_plane(mesh, space.pieces[row]["corners"], prism, centre, flush)
+    cut = cutting_plane(mesh, corners, prism, centre, flush)
     if is_plane(cut):
         return _split(space, triangle, cut)
     normal = plane_of(triangle).normal

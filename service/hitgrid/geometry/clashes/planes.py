@@ -7,7 +7,20 @@ import numpy as np
 
 from hitgrid.arrays import Array, Rows, Vectors
 from hitgrid.geometry.convex.simplex import triangle_normal
-from hitgrid.geometry.vectors import ZERO, Basis, Vec, cross, dot, greater, lesser, load, neg, store, sub, unit
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Basis,
+    Vec,
+    cross,
+    dot,
+    greater,
+    lesser,
+    load,
+    neg,
+    store,
+    sub,
+    unit,
+)
 from hitgrid.jit import inline, routine
 
 Planes = Annotated[Array, Rows(np.float64, (4,))]

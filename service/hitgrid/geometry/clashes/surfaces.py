@@ -8,14 +8,72 @@ import numpy as np
 from hitgrid.arrays import Doubles, Integers, Vectors
 from hitgrid.geometry.bodies import MESH, Body, local_bounds, model_at, points_in
 from hitgrid.geometry.clashes.cells import MOST_CORNERS
-from hitgrid.geometry.clashes.planes import Plane, Planes, above, divides, no_plane, plane_at, plane_of
+from hitgrid.geometry.clashes.planes import (
+    Plane,
+    Planes,
+    above,
+    divides,
+    no_plane,
+    plane_at,
+    plane_of,
+)
 from hitgrid.geometry.convex.simplex import nearest_on_triangle
-from hitgrid.geometry.meshes.bvh import corners_of, faces_in
-from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, all_corners, faces_of, nearest_last, nodes_in
-from hitgrid.geometry.vectors import ONES, ZERO, Basis, Vec, absolute, add, along, apply, apply_transposed, as_vec, centre_and_half, dot, inverse, largest, length, lengths, load, lower, product, quotient, splat, square, store, stretch, sub, times, transpose, upper
-from hitgrid.jit import bits_of, count_bits, flagged_first, inline, lanes_at, linked, metered, put_lanes, routine, scratch, spend
+from hitgrid.geometry.meshes.bvh import faces_in
+from hitgrid.geometry.meshes.bvh8 import (
+    MOST_WAITING,
+    ROOT,
+    all_corners,
+    faces_of,
+    nearest_last,
+    nodes_in,
+)
+from hitgrid.geometry.vectors import (
+    ONES,
+    ZERO,
+    Basis,
+    Vec,
+    absolute,
+    add,
+    along,
+    apply,
+    apply_transposed,
+    as_vec,
+    centre_and_half,
+    dot,
+    inverse,
+    largest,
+    length,
+    lengths,
+    load,
+    lower,
+    product,
+    quotient,
+    splat,
+    square,
+    store,
+    stretch,
+    sub,
+    times,
+    transpose,
+    upper,
+)
+from hitgrid.jit import (
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lanes_at,
+    linked,
+    metered,
+    put_lanes,
+    routine,
+    scratch,
+    spend,
+    wide,
+)
 
-new_parts, new_gaps = scratch(np.int64, MOST_WAITING + 1), scratch(np.float64, MOST_WAITING)
+_DEPTH, _FACE, _STOP = range(MOST_WAITING, MOST_WAITING + 3)
+new_parts, new_gaps = scratch(np.int64, _STOP + 1), scratch(np.float64, MOST_WAITING)
 _MOST_POINTS = 3 * MOST_CORNERS + 4
 _new_polygon = scratch(np.float64, _MOST_POINTS, 3)
 no_planes = scratch(np.float64, 0, 4)
@@ -36,7 +94,7 @@ class Placed(NamedTuple):
 class Walk(NamedTuple):
     point: Vec
     box: Box
-    parts: Integers  # those still to be looked at; the last entry counts them
+    parts: Integers  # those still to be looked at; then their count, and the present run of faces
     gaps: Doubles  # their squared distances from the point, or less
 
 
@@ -57,15 +115,16 @@ def placed(body: Body) -> Placed:
 
 
 @inline
+def vertex_of(mesh: Placed, vertex: int) -> Vec:
+    model = model_at(mesh.body.model)
+    offset = sub(load(points_in(model["vertices"]), vertex), as_vec(model["centre"]))
+    return add(mesh.origin, apply(mesh.body.basis, offset))
+
+
+@inline
 def triangle_of(mesh: Placed, face: int) -> Basis:
-    model, basis = model_at(mesh.body.model), mesh.body.basis
-    a, b, c = corners_of(faces_in(model["faces"])[face], points_in(model["vertices"]))
-    centre = as_vec(model["centre"])
-    return (
-        add(mesh.origin, apply(basis, sub(a, centre))),
-        add(mesh.origin, apply(basis, sub(b, centre))),
-        add(mesh.origin, apply(basis, sub(c, centre))),
-    )
+    corners = faces_in(model_at(mesh.body.model)["faces"])[face]["corners"]
+    return vertex_of(mesh, corners[0]), vertex_of(mesh, corners[1]), vertex_of(mesh, corners[2])
 
 
 @linked
@@ -92,23 +151,27 @@ def box_around(mesh: Placed, points: Vectors, grown: float) -> Box:
 
 @inline
 def begin_walk(mesh: Placed, point: Vec, box: Box, parts: Integers, gaps: Doubles) -> Walk:
-    parts[0], gaps[0], parts[MOST_WAITING] = ROOT, 0.0, 1
+    parts[0], gaps[0] = ROOT, 0.0
+    parts[_DEPTH], parts[_FACE], parts[_STOP] = 1, 0, 0
     return Walk(_local(mesh, point), box, parts, gaps)
 
 
 @linked
-def next_faces(mesh: Placed, walk: Walk, planes: Planes, reach: float) -> tuple[int, int]:
-    """A run of faces that may be in reach, in the box and behind all planes; empty at the end."""
+def next_face(mesh: Placed, walk: Walk, planes: Planes, reach: float) -> bool:
+    """Go on to a face that may be in reach, in the box and behind all planes, if there is one."""
     nodes, (point, box, parts, gaps) = nodes_in(model_at(mesh.body.model)["nodes"]), walk
-    depth, work = parts[MOST_WAITING], 0
+    parts[_FACE] += 1
+    if parts[_FACE] < parts[_STOP]:
+        return True
+    depth, work = parts[_DEPTH], 0
     while depth:
         depth, work = depth - 1, metered(work, 40)
         if gaps[depth] > reach * reach:
             continue
         if parts[depth] < 0:
-            parts[MOST_WAITING] = depth
+            parts[_DEPTH], (parts[_FACE], parts[_STOP]) = depth, faces_of(parts[depth])
             spend(work + 200)
-            return faces_of(parts[depth])
+            return True
         node = nodes[parts[depth]]
         low, high = all_corners(node["child_bounds"])
         centre, half = centre_and_half(low, high)
@@ -127,19 +190,22 @@ def next_faces(mesh: Placed, walk: Walk, planes: Planes, reach: float) -> tuple[
         if count > 1:
             nearest_last(parts, gaps, depth, depth + count)
         depth += count
-    parts[MOST_WAITING] = 0
-    return 0, 0
+    return False
+
+
+@inline
+def face_at(walk: Walk) -> int:
+    return wide(walk.parts[_FACE])
 
 
 @linked
 def way_to_surface(mesh: Placed, point: Vec) -> Vec:
     """To the nearest point of any triangle."""
     walk, best, reach = begin_walk(mesh, point, EVERYWHERE, new_parts(), new_gaps()), ZERO, math.inf
-    while (run := next_faces(mesh, walk, no_planes(), reach))[1]:
-        for face in range(run[0], run[1]):
-            way = way_to(triangle_of(mesh, face), point)
-            if length(way) < reach:
-                best, reach = way, length(way)
+    while next_face(mesh, walk, no_planes(), reach):
+        way = way_to(triangle_of(mesh, face_at(walk)), point)
+        if length(way) < reach:
+            best, reach = way, length(way)
     return best
 
 
@@ -148,16 +214,15 @@ def cutting_plane(mesh: Placed, corners: Vectors, sides: Planes, near: Vec, marg
     """That of the nearest triangle that passes through a convex region, by more than `margin`."""
     walk = begin_walk(mesh, near, box_around(mesh, corners, margin), new_parts(), new_gaps())
     best, reach = no_plane(), math.inf
-    while (run := next_faces(mesh, walk, sides, reach))[1]:
-        for face in range(run[0], run[1]):
-            triangle = triangle_of(mesh, face)
-            if _is_beyond_a_side(triangle, sides, margin):
-                continue
-            plane = plane_of(triangle)
-            if divides(plane, corners, margin):
-                distance = length(way_to(triangle, near))
-                if distance < reach and _enters(triangle, sides, margin):
-                    best, reach = plane, distance
+    while next_face(mesh, walk, sides, reach):
+        triangle = triangle_of(mesh, face_at(walk))
+        if _is_beyond_a_side(triangle, sides, margin):
+            continue
+        plane = plane_of(triangle)
+        if divides(plane, corners, margin):
+            distance = length(way_to(triangle, near))
+            if distance < reach and _enters(triangle, sides, margin):
+                best, reach = plane, distance
     return best
 
 

@@ -9,18 +9,26 @@ greatest at a corner.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from hitgrid.arrays import Doubles, Integers, Vectors
 from hitgrid.geometry.bodies import MESH, height, model_at, points_in
 from hitgrid.geometry.clashes.cells import MOST_CORNERS, add_plane
 from hitgrid.geometry.clashes.exits import NO_PIECE, Exit, exit_from, new_prism, piece_at
 from hitgrid.geometry.clashes.game import MOST_FUNCTIONS, solve
-from hitgrid.geometry.clashes.planes import PRISM_SIDES, Plane, above, no_plane, plane_at, put_prism, through
+from hitgrid.geometry.clashes.planes import (
+    PRISM_SIDES,
+    Plane,
+    above,
+    no_plane,
+    plane_at,
+    put_prism,
+    through,
+)
 from hitgrid.geometry.clashes.surfaces import Placed, way_to
 from hitgrid.geometry.clashes.workspace import MOST_HEIRS, PLANES, Workspace, take
 from hitgrid.geometry.vectors import ZERO, Basis, Vec, along, dot, greater, length, load, sub, unit
 from hitgrid.jit import inline, linked, routine, scratch, spend
-
-import numpy as np
 
 _MOST_ROUNDS = (MOST_FUNCTIONS - MOST_HEIRS) // 2
 _WORTH_ADDING = 0.002  # of the bound

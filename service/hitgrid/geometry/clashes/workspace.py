@@ -24,7 +24,7 @@ CELL = np.dtype(
 )
 PIECE = np.dtype([("corners", "f8", (3, 3)), ("face", "i8"), ("state", "i8")])
 
-CORNERS, PLANES, CELLS, PIECES = range(4)  # the places in `used`
+CORNERS, PLANES, CELLS, PIECES, VISITS = range(5)  # the places in `used`
 _SPARE = 1024  # more rows than one step takes
 
 
@@ -34,8 +34,8 @@ class Workspace(Struct):
     planes: Planes
     cells: Annotated[Array, Rows(CELL)]  # a heap, by bound
     pieces: Annotated[Array, Rows(PIECE)]
-    rows: Integers  # for each face of a mesh, where a search has it; anything if it has not
-    visited: Integers  # faces, in the order in which a walk reached them
+    rows: Integers  # each face's among the pieces, or each vertex's in `visited`; else anything
+    visited: Integers  # vertices of two meshes, in the order in which they were reached
     used: Integers
 
     @classmethod
@@ -47,9 +47,9 @@ class Workspace(Struct):
             np.empty((4 * MOST_CELLS, 4)),
             np.empty(MOST_CELLS + _SPARE, CELL),
             np.empty(4 * MOST_CELLS, PIECE),
-            np.empty(2 * faces + 1, np.int64),
-            np.empty(2 * faces + 1, np.int64),
-            np.zeros(4, np.int64),
+            np.empty(6 * faces + 1, np.int64),
+            np.empty(6 * faces + 1, np.int64),
+            np.zeros(5, np.int64),
         )
 
 

@@ -4,39 +4,55 @@ import math
 
 import numpy as np
 
-from hitgrid.arrays import Doubles, Pairs, Vectors
-from hitgrid.geometry.bodies import MESH, Bodies, body_at, model_at, offset_at, slack_between
+from hitgrid.arrays import Addresses, Doubles, Pairs, Vectors
+from hitgrid.geometry.bodies import (
+    MESH,
+    NO_MODEL,
+    Bodies,
+    Body,
+    body_at,
+    model_at,
+    offset_at,
+    slack_between,
+)
+from hitgrid.geometry.clashes.boxes import Fits, box_of, fit_boxes
 from hitgrid.geometry.clashes.depth import Couple, Deepest, deepest_in
 from hitgrid.geometry.clashes.sheets import crossing_of
 from hitgrid.geometry.clashes.surfaces import placed
 from hitgrid.geometry.clashes.workspace import Workspace
+from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.meshes.bvh import faces_in
+from hitgrid.geometry.queries.intersection import APART, quick_verdict
 from hitgrid.geometry.vectors import ZERO, add, largest, load, store
-from hitgrid.jit import in_chunks, kernel, linked, spend
+from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 
-NO_CLASH = 0.0
+_NO_CLASH = 0.0
 
 
-def find_clashes(bodies: Bodies, pairs: Pairs, tolerance: float) -> tuple[Doubles, Vectors]:
-    """For each pair a depth, or `NO_CLASH`, or NaN if two open meshes cross; and a point."""
+def find_clashes(bodies: Bodies, pairs: Pairs, tolerance: float) -> tuple[Pairs, Doubles, Vectors]:
+    """Those pairs that clash, their depths, which are NaN for two open meshes, and their points."""
     depths, points = np.empty(len(pairs)), np.empty((len(pairs), 3))
-    faces = _most_faces(bodies, pairs)
+    meshes = np.where(bodies.form[pairs] == MESH, bodies.model[pairs], NO_MODEL)
+    models = np.unique(meshes)
+    fits = np.empty((len(models), 5, 3))
+    fit_boxes(models, fits)
+    faces = _most_faces(models)
 
     def work(start: int, stop: int) -> None:
-        span = slice(start, stop)
-        _find(Workspace.for_faces(faces), bodies, pairs[span], tolerance, depths[span], points[span])
+        space, span = Workspace.for_faces(faces), slice(start, stop)
+        _find(space, bodies, pairs[span], models, fits, tolerance, depths[span], points[span])
 
     in_chunks(work, len(pairs), 8)
-    return depths, points
+    kept = depths != _NO_CLASH
+    return pairs[kept], depths[kept], points[kept]
 
 
 @kernel
-def _most_faces(bodies: Bodies, pairs: Pairs) -> int:
+def _most_faces(models: Addresses) -> int:
     most = 0
-    for row in range(len(pairs)):
-        for slot in pairs[row]:
-            if bodies.form[slot] == MESH:
-                most = max(most, len(faces_in(model_at(bodies.model[slot])["faces"])))
+    for model in models:
+        if model != NO_MODEL:
+            most = max(most, len(faces_in(model_at(model)["faces"])))
     return most
 
 
@@ -45,29 +61,51 @@ def _find(
     space: Workspace,
     bodies: Bodies,
     pairs: Pairs,
+    models: Addresses,
+    fits: Fits,
     tolerance: float,
     out_depths: Doubles,
     out_points: Vectors,
 ) -> None:
     for row in range(len(pairs)):
-        out_depths[row], point = _clash(space, bodies, pairs[row, 0], pairs[row, 1], tolerance)
-        store(out_points, row, point)
+        spend(200)
+        a, b = pairs[row, 0], pairs[row, 1]
+        out_depths[row] = _NO_CLASH
+        if quick_verdict(bodies, a, bodies, b, 0.0) == APART:
+            continue
+        # The smaller one in the larger is mostly the deeper, and cuts the other search short.
+        if largest(load(bodies.extent, a)) > largest(load(bodies.extent, b)):
+            a, b = b, a
+        origin = add(load(bodies.position, a), offset_at(bodies, a))
+        small, large = body_at(bodies, a, origin), body_at(bodies, b, origin)
+        boxes = _box(small, models, fits), _box(large, models, fits)
+        slack = 8 * slack_between(bodies, a, bodies, b)
+        out_depths[row], point = _clash(
+            space, small, large, boxes, max(tolerance, 8 * slack), slack
+        )
+        store(out_points, row, add(origin, point))
+
+
+@inline
+def _box(body: Body, models: Addresses, fits: Fits) -> Body:
+    return box_of(
+        body, fits[np.searchsorted(models, body.model if body.form == MESH else NO_MODEL)]
+    )
 
 
 @linked
-def _clash(space: Workspace, bodies: Bodies, a: int, b: int, tolerance: float) -> Deepest:
+def _clash(
+    space: Workspace, a: Body, b: Body, boxes: tuple[Body, Body], tolerance: float, slack: float
+) -> Deepest:
     spend(2000)
-    if largest(load(bodies.extent, a)) > largest(load(bodies.extent, b)):
-        a, b = b, a  # the smaller one in the larger is mostly the deeper, and spares the other search
-    origin, slack = add(load(bodies.position, a), offset_at(bodies, a)), 8 * slack_between(bodies, a, bodies, b)
-    small, large = placed(body_at(bodies, a, origin)), placed(body_at(bodies, b, origin))
-    floor = max(tolerance, 8 * slack)
-    if not (small.has_inside or large.has_inside):
-        crosses, point = crossing_of(space, small, large, floor, slack)
-        return Deepest(math.nan if crosses else NO_CLASH, add(origin, point))
-    best = Deepest(floor, ZERO)
-    if large.has_inside:
-        best = deepest_in(space, Couple(small, large, slack), best)
-    if small.has_inside:
-        best = deepest_in(space, Couple(large, small, slack), best)
-    return Deepest(best.depth if best.depth > floor else NO_CLASH, add(origin, best.point))
+    if not intersects_convex(boxes[0], boxes[1], 0.0, slack):
+        return Deepest(_NO_CLASH, ZERO)
+    first, second, best = placed(a), placed(b), Deepest(tolerance, ZERO)
+    if not (first.has_inside or second.has_inside):
+        crosses, point = crossing_of(space, first, second, tolerance, slack)
+        return Deepest(math.nan if crosses else _NO_CLASH, point)
+    if second.has_inside:
+        best = deepest_in(space, Couple(first, second, slack), boxes[0], boxes[1], best)
+    if first.has_inside:
+        best = deepest_in(space, Couple(second, first, slack), boxes[1], boxes[0], best)
+    return best if best.depth > tolerance else Deepest(_NO_CLASH, ZERO)

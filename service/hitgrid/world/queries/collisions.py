@@ -1,43 +1,57 @@
 """The `collisions` query: pairs without a tick."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from hitgrid.arrays import Pairs, Slots
-from hitgrid.geometry.queries.clash import NO_CLASH, find_clashes
+from hitgrid.domains.candidates import NO_PAIRS
+from hitgrid.geometry.queries.clash import find_clashes
 from hitgrid.geometry.queries.intersection import colliding
 from hitgrid.schema.replies import Clashes, Collisions
 from hitgrid.schema.requests import CollisionsQuery
 from hitgrid.world.queries.listing import named_slots
 from hitgrid.world.state.state import State
+from hitgrid.world.step.ordering import in_order
 from hitgrid.world.step.pairs import contacts_of, gathered, present_pairs
 
 
 def collisions(state: State, query: CollisionsQuery) -> Collisions:
     """The `collisions` operation."""
-    own_margin = state.facts.settings.margin
+    own_margin, clashes = state.facts.settings.margin, None
     margin = own_margin if query.margin is None else query.margin
     if query.tolerance is not None:
         margin = 0.0
-    if margin == own_margin and query.id is None and not (query.static or query.between):
+        pairs, clashes = _clashing(state, _candidates(state, query, margin), query.tolerance)
+    elif margin == own_margin and query.id is None and not (query.static or query.between):
         pairs = present_pairs(state)
     else:
-        candidates = state.candidates.around(_askers(state, query), margin, static_too=query.static)
-        batches = (
-            colliding(state.table.bodies, _between(state, pairs, query), margin)
-            for pairs in candidates
-        )
-        pairs = gathered(state, batches)
-    clashes = None
-    if query.tolerance is not None:
-        pairs, clashes = _clashing(state, pairs, query.tolerance)
+        batches = _candidates(state, query, margin)
+        pairs = gathered(state, (colliding(state.table.bodies, each, margin) for each in batches))
     contacts = contacts_of(state, pairs, margin) if query.contacts else None
     return Collisions(state.facts.version, state.ids.of(pairs), contacts, clashes=clashes)
 
 
-def _clashing(state: State, touching: Pairs, tolerance: float) -> tuple[Pairs, Clashes]:
-    depths, points = find_clashes(state.table.bodies, touching, tolerance)
-    kept = depths != NO_CLASH
-    return touching[kept], Clashes(depths[kept], points[kept])
+def _candidates(state: State, query: CollisionsQuery, margin: float) -> Iterator[Pairs]:
+    for pairs in state.candidates.around(_askers(state, query), margin, static_too=query.static):
+        yield _between(state, pairs, query)
+
+
+def _clashing(state: State, batches: Iterable[Pairs], tolerance: float) -> tuple[Pairs, Clashes]:
+    """Nobody asks first whether they touch: for parts that rest on each other, that takes longer."""
+    found = [(NO_PAIRS, np.empty(0), np.empty((0, 3)))]
+
+    def clashing(candidates: Pairs) -> Pairs:
+        ordered = in_order(candidates, state.ids.keys)
+        found.append(find_clashes(state.table.bodies, ordered, tolerance))
+        return found[-1][0]
+
+    pairs = gathered(state, map(clashing, batches))
+    unsorted, depths, points = map(np.concatenate, zip(*found, strict=True))
+    wanted, given = (each.view(np.int64).ravel() for each in (pairs, unsorted))
+    order = given.argsort()
+    rows = order[np.searchsorted(given, wanted, sorter=order)]
+    return pairs, Clashes(depths[rows], points[rows])
 
 
 def _askers(state: State, query: CollisionsQuery) -> Slots:
