@@ -172,3 +172,52 @@ def test_a_gltf_follows_no_link_out_of_its_folder(run):
     assert status == 1
     assert err.startswith("hitgrid: model/car.gltf: ")
     assert "only a .bin" in err
+
+
+def test_a_tolerance_lists_clashes_deepest_first(run):
+    Path("row.glb").write_bytes(row(a=0, b=0.9, c=1.9, d=2.6).glb())
+    status, out, _ = run("collide", "row.glb", "--tolerance", "0.01", "--check")
+    header, *rows, _, total = out.splitlines()
+    assert (status, total) == (3, "2 clashes among 4 parts")
+    assert header.split() == ["part", "clashes", "with", "depth", "x", "y", "z"]
+    found = json.loads(run("collide", "row.glb", "--tolerance", "0.01", "--json").out)
+    assert found["pairs"] == [line.split()[:2] for line in rows] == [["c", "d"], ["a", "b"]]
+    assert found["clashes"]["depths"] == pytest.approx([0.3, 0.1], rel=0.02)
+    for line, depth, point in zip(rows, *found["clashes"].values(), strict=True):
+        assert list(map(float, line.split()[2:])) == pytest.approx([depth, *point], abs=1e-3)
+    assert run("collide", "row.glb", "--tolerance", "0.4", "--check")[:2] == (
+        0,
+        "0 clashes among 4 parts\n",
+    )
+
+
+def test_a_tolerance_welds_unless_told_not_to(pairs):
+    cracked = BOX.astype(float)
+    cracked[0] += 2e-7
+    Path("cracked.stl").write_bytes(ascii_stl("case", cracked) + ascii_stl("pea", BOX / 10 + 0.4))
+    inside = [["case", "pea"]]
+    assert pairs("cracked.stl", "--tolerance", "0.01") == pairs("cracked.stl", "--weld") == inside
+    assert pairs("cracked.stl", "--tolerance", "0.01", "--no-weld") == pairs("cracked.stl") == []
+
+
+def test_open_parts_clash_with_no_depth_and_come_last(run):
+    flat, standing = [[[-1, -1, 0], [1, -1, 0], [0, 1, 0]]], [[[0, -1, -1], [0, -1, 1], [0, 1, 0]]]
+    parts = (
+        ascii_stl("a", flat),
+        ascii_stl("b", standing),
+        ascii_stl("c", BOX + 5),
+        ascii_stl("d", BOX + 5),
+    )
+    Path("open.stl").write_bytes(b"".join(parts))
+    lines = run("collide", "open.stl", "--tolerance", "0.01").out.splitlines()
+    assert [line.split()[:3] for line in lines[1:3]] == [["c", "d", "0.5"], ["a", "b", "-"]]
+    found = json.loads(run("collide", "open.stl", "--tolerance", "0.01", "--json").out)
+    assert found["clashes"]["depths"][1] is None
+
+
+@pytest.mark.usefixtures("pairs")
+@pytest.mark.parametrize("words", ["0", "-1", "nan", "inf", "0.1 --margin 1"])
+def test_a_bad_tolerance_is_named(run, words):
+    status, out, err = run("collide", "car.glb", "--tolerance", *words.split())
+    assert (status, out) == (1, "")
+    assert "--tolerance" in err

@@ -1,6 +1,6 @@
-"""A quick, snug box for a mesh that was turned before it was saved, as a building's parts often are.
+"""A quick, snug box for a mesh that was saved already turned, as a building's parts often are.
 
-Its axes are the normals of two large faces. Any axes give a true box, and better ones only save time.
+Its axes are the normals of two large faces. Any axes give a true box; better ones only save time.
 """
 
 import math

@@ -38,7 +38,7 @@ def _candidates(state: State, query: CollisionsQuery, margin: float) -> Iterator
 
 
 def _clashing(state: State, batches: Iterable[Pairs], tolerance: float) -> tuple[Pairs, Clashes]:
-    """Nobody asks first whether they touch: for parts that rest on each other, that takes longer."""
+    """Whether they touch is not asked first, as for meshes that often takes longer."""
     found = [(NO_PAIRS, np.empty(0), np.empty((0, 3)))]
 
     def clashing(candidates: Pairs) -> Pairs:
