@@ -13,7 +13,7 @@ from oracle.solids import place, stand_in
 import hitgrid
 from geometry.couples import CONVEX, THIN, add, bases, turns
 from hitgrid.geometry.queries.clash import find_clashes
-from hitgrid.jit import OutOfTimeError, set_threads
+from hitgrid.jit import Budget, OutOfTimeError, set_threads
 from hitgrid.jit.threads import thread_count
 
 PEGS = Path(__file__).parents[1] / "data/pegs"

@@ -16,6 +16,8 @@ from hitgrid.geometry.clashes.planes import (
     Plane,
     Planes,
     above,
+    flipped,
+    no_plane,
     plane_at,
     plane_of,
     put_plane,
@@ -43,7 +45,7 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, linked, routine, scratch
 
-MOST_CORNERS = 96  # a cell is halved long before it has so many
+MOST_CORNERS = 96  # a cell is simplified long before it has so many
 BOX_SIDES = 6
 _new_heights = scratch(np.float64, MOST_CORNERS)
 _new_rows = scratch(np.int64, 3 * MOST_CORNERS)
@@ -175,6 +177,25 @@ def halving_plane(corners: Vectors) -> Plane:
                 plane = through(along(load(corners, other), diagonal, 0.5), diagonal)
                 longest = square(diagonal)
     return plane
+
+
+@linked
+def simplifying_plane(space: Workspace, cell: Cell, sides: Planes, centre: Vec) -> Plane:
+    """Through a point, along whichever side leaves the fewest corners, if any leaves fewer."""
+    best, fewest, corners, planes = (
+        no_plane(),
+        cell.stop - cell.first,
+        space.used[CORNERS],
+        space.used[PLANES],
+    )
+    for side in range(len(sides)):
+        plane = through(centre, load(sides, side))
+        behind, ahead = clipped(space, cell, plane), clipped(space, cell, flipped(plane))
+        count = max(behind.stop - behind.first, ahead.stop - ahead.first)
+        if count < fewest:
+            best, fewest = plane, count
+        space.used[CORNERS], space.used[PLANES] = corners, planes
+    return best
 
 
 @routine

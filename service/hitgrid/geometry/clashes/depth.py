@@ -7,23 +7,23 @@ Given a floor F, the search returns a point of the guest with its true f. Unless
 Method. Branch and bound, best first, over convex cells that cover the guest: its box, or each
 triangle if it has no inside. A cell is bounded by the best weighted mean of distances to parts of
 the outside (`witnesses.py`). The dual of that linear program names a point, and f is taken at the
-guest's nearest point to it. If a gap remains, the cell is cut where the gap comes from: along a
-face of the guest or of the host if the point is outside it, and else where a distance bends.
+guest's nearest point to it. If a gap remains, the cell is cut (`cuts.py`) where the gap comes from:
+along a face of the guest or of the host if the point is outside it, and else where a distance
+bends.
 
 Proof sketch. Every depth that is kept was measured at a point of the guest, so none is above D. A
 cell is dropped only if its bound is within 1.5% of the best depth, or if no face of a body passes
-through it and its centre is outside that body, so that all of it is. So no deeper point is lost.
-The bound exceeds f by at most a cell's diameter, and every few cuts one halves the cell, so the
-search ends. It ends soon, since where the distances are linear the bound is exact however large the
-cell is: on a wall's mid-plane, along flush faces, and throughout a convex host, for which this is
-Kelley's cutting-plane method.
+through it and its centre is outside that body, so that all of it is. So no deeper point is lost. No
+face cuts twice on the way to a cell, every few cuts along creases one halves the cell, and a bound
+exceeds f by at most the cell's diameter, so the search ends. It ends soon, since where the
+distances are linear the bound is exact however large the cell is: on a wall's mid-plane, along
+flush faces, and throughout a convex host, for which this is Kelley's cutting-plane method.
 """
 
 import math
 from typing import NamedTuple
 
-from hitgrid.arrays import Doubles, Vectors
-from hitgrid.geometry.bodies import MESH, Body, ball, height
+from hitgrid.geometry.bodies import MESH, Body, ball, model_at, points_in
 from hitgrid.geometry.clashes.cells import (
     BOX_SIDES,
     Cell,
@@ -31,43 +31,39 @@ from hitgrid.geometry.clashes.cells import (
     centre_of,
     clipped,
     drop_first,
-    halving_plane,
     list_sides,
     new_planes,
     prism_cell,
     push,
     put_box,
 )
-from hitgrid.geometry.clashes.exits import NO_PIECE, exit_from, piece_at
+from hitgrid.geometry.clashes.cuts import MANY_CORNERS, Couple, choose_cut, fence_of
+from hitgrid.geometry.clashes.exits import exit_from
 from hitgrid.geometry.clashes.planes import (
-    Plane,
     Planes,
-    above,
-    divides,
     flipped,
     is_plane,
-    no_plane,
     plane_at,
 )
 from hitgrid.geometry.clashes.surfaces import (
     EVERYWHERE,
-    Placed,
     begin_walk,
-    cutting_plane,
     face_at,
     new_gaps,
     new_parts,
     next_face,
     triangle_of,
+    vertex_of,
     way_to_surface,
 )
-from hitgrid.geometry.clashes.witnesses import Bound, bound_of, crease_of, new_shares, new_witnesses
+from hitgrid.geometry.clashes.witnesses import Bound, bound_of, new_shares, new_witnesses
 from hitgrid.geometry.clashes.workspace import (
     CELLS,
     CORNERS,
     MOST_CELLS,
     PIECES,
     PLANES,
+    SUPPORTS,
     Workspace,
     has_room,
 )
@@ -78,19 +74,12 @@ from hitgrid.geometry.vectors import ZERO, Vec, add, along
 from hitgrid.jit import inline, linked, spend
 
 _PRECISION = 1.015
-_HALVED_EVERY, _MANY_CORNERS = 8, 32
 _CELLS_A_TRIANGLE = 16  # that each triangle of a guest with no inside adds to the allowance
 
 
 class Deepest(NamedTuple):
     depth: float
     point: Vec
-
-
-class Couple(NamedTuple):
-    guest: Placed
-    host: Placed
-    slack: float  # a length that is all rounding
 
 
 @linked
@@ -102,14 +91,15 @@ def deepest_in(
     core = new_planes()[:BOX_SIDES]  # all that is deep enough lies behind these
     put_box(core, host_box, -best.depth)
     _clear_cells(space)
-    space.used[PIECES] = 0
+    space.used[PIECES] = space.used[SUPPORTS] = 0
     if guest.has_inside:
         root = box_cell(space, guest_box, 2 * slack)
-        return _search(space, couple, root, core, best, MOST_CELLS)[0]
-    walk, allowance = (
-        begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps()),
-        MOST_CELLS,
-    )
+        best, allowance = _search(space, couple, root, core, best, MOST_CELLS)
+        if guest.body.form == MESH and not (allowance and has_room(space)):
+            return _deepest_vertex(space, couple, best)
+        return best
+    walk = begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps())
+    allowance = MOST_CELLS
     while next_face(guest, walk, core, math.inf):
         a, b, c = triangle_of(guest, face_at(walk))
         if triangle_normal(a, b, c) != ZERO:
@@ -118,6 +108,22 @@ def deepest_in(
                 space.used[PIECES] = 0
             root, allowance = prism_cell(space, (a, b, c), 2 * slack), allowance + _CELLS_A_TRIANGLE
             best, allowance = _search(space, couple, root, core, best, allowance)
+    return best
+
+
+@linked
+def _deepest_vertex(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
+    """The last resort of a search that has run out."""
+    guest, host, slack = couple
+    for vertex in range(len(points_in(model_at(guest.body.model)["vertices"]))):
+        spend(1000)
+        point = vertex_of(guest, vertex)
+        if host.body.form != MESH or holds(host.body, point):
+            if not has_room(space):
+                _clear_cells(space)
+                space.used[PIECES] = 0
+            depth = exit_from(space, host, point, slack).depth
+            best = Deepest(depth, point) if depth > best.depth else best
     return best
 
 
@@ -154,11 +160,11 @@ def _examine_first(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
 
     corners, sides = space.corners[cell.first : cell.stop], new_planes()
     sides, centre = sides[: list_sides(space, cell, sides)], centre_of(corners)
-    is_clear, cut = _fence(guest, corners, sides, centre, slack)
+    is_clear, cut = fence_of(guest, corners, sides, centre, slack)
     if is_clear:
         return best
     if host.body.form == MESH and not is_plane(cut):
-        is_clear, cut = _fence(host, corners, sides, centre, slack)
+        is_clear, cut = fence_of(host, corners, sides, centre, slack)
         if is_clear and exit_from(space, host, centre, slack).depth <= 0:  # and not in a crack
             return best
 
@@ -170,40 +176,15 @@ def _examine_first(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
     if ceiling <= floor:
         return best
 
-    if guest.body.form != MESH:
-        fence = _fence(guest, corners, sides, bound.point, slack)[1]
-        if is_plane(fence) and bound.way_out.depth > floor and len(corners) < _MANY_CORNERS:
+    if guest.body.form != MESH and bound.way_out.depth > floor and len(corners) < MANY_CORNERS:
+        fence = fence_of(guest, corners, sides, bound.point, slack)[1]
+        if is_plane(fence):  # nothing of a convex guest lies beyond it
             push(space, clipped(space, cell, fence), ceiling, level, witnesses[: bound.heirs])
             return best
-    if (level + 1) % _HALVED_EVERY and len(corners) < _MANY_CORNERS:
-        cut = _telling_cut(space, couple, corners, sides, shares, bound, floor, cut)
-    else:
-        cut = no_plane()
-    if not divides(cut, corners, slack):
-        cut = halving_plane(corners)
+    cut, level = choose_cut(space, couple, cell, sides, bound, shares, floor, cut, level)
     for side in (cut, flipped(cut)):
-        push(space, clipped(space, cell, side), ceiling, level + 1, witnesses[: bound.heirs])
+        push(space, clipped(space, cell, side), ceiling, level, witnesses[: bound.heirs])
     return best
-
-
-@linked
-def _fence(
-    body: Placed, corners: Vectors, sides: Planes, point: Vec, slack: float
-) -> tuple[bool, Plane]:
-    """If a point of a cell is outside a body: whether all of it is, or else a plane to cut it by.
-
-    A mesh with no inside has only cells that lie in it.
-    """
-    if body.body.form == MESH:
-        if not body.has_inside or holds(body.body, point):
-            return False, no_plane()
-        plane = cutting_plane(body, corners, sides, point, slack)
-        return not is_plane(plane), plane
-    normal = measure(body.body, ball(point, 0.0), math.inf, slack).normal
-    plane = Plane(normal, height(body.body, normal) + 2 * slack)  # so that no cell is quite flat
-    if above(plane, point) <= slack:
-        return False, no_plane()
-    return not divides(plane, corners, 0.0), plane
 
 
 @linked
@@ -218,25 +199,3 @@ def _deeper(space: Workspace, couple: Couple, bound: Bound, best: Deepest) -> De
         point = add(point, way_to_surface(guest, point))
     way_out = bound.way_out if point == bound.point else exit_from(space, host, point, slack)
     return Deepest(way_out.depth, point) if way_out.depth > best.depth else best
-
-
-@inline
-def _telling_cut(
-    space: Workspace,
-    couple: Couple,
-    corners: Vectors,
-    sides: Planes,
-    shares: Doubles,
-    bound: Bound,
-    floor: float,
-    about_centre: Plane,
-) -> Plane:
-    """The plane that does most to close the gap between a bound and the truth, if there is one."""
-    (guest, host, slack), (depth, _, piece) = couple, bound.way_out
-    if depth > floor:
-        return _fence(guest, corners, sides, bound.point, slack)[1]
-    if is_plane(about_centre) or piece == NO_PIECE:
-        return about_centre
-    if depth < -floor:
-        return cutting_plane(host, corners, sides, bound.point, slack)
-    return crease_of(piece_at(space, piece), corners, shares, bound.point, bound.depth - abs(depth))

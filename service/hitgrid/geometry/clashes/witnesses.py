@@ -26,13 +26,13 @@ from hitgrid.geometry.clashes.planes import (
     through,
 )
 from hitgrid.geometry.clashes.surfaces import Placed, way_to
-from hitgrid.geometry.clashes.workspace import MOST_HEIRS, PLANES, Workspace, take
+from hitgrid.geometry.clashes.workspace import MOST_HEIRS, PLANES, SUPPORTS, Workspace, take
 from hitgrid.geometry.vectors import ZERO, Basis, Vec, along, dot, greater, length, load, sub, unit
 from hitgrid.jit import inline, linked, routine, scratch, spend
 
 _MOST_ROUNDS = (MOST_FUNCTIONS - MOST_HEIRS) // 2
 _WORTH_ADDING = 0.002  # of the bound
-_FEW_VERTICES, _FEW_PLANES = 256, 512
+_FEW_VERTICES, _FEW_SUPPORTS = 256, 256
 new_witnesses, new_shares = scratch(np.int64, MOST_FUNCTIONS), scratch(np.float64, MOST_CORNERS)
 _new_values = scratch(np.float64, MOST_FUNCTIONS, MOST_CORNERS)
 _new_weights = scratch(np.float64, MOST_FUNCTIONS)
@@ -75,7 +75,7 @@ def bound_of(
         for row in range(len(corners)):
             point = along(point, load(corners, row), out_shares[row])
         way_out, wanted = exit_from(space, solid, point, slack), depth * (1 - _WORTH_ADDING)
-        if _is_support_cheap(space, solid):
+        if _may_take_support(space, solid):
             plane = Plane(way_out.normal, height(solid.body, way_out.normal))
             witnesses[count] = ~add_plane(space, plane)
             if _helps(space, witnesses[count], corners, out_shares, wanted, values[count]):
@@ -95,9 +95,9 @@ def bound_of(
 
 
 @inline
-def _is_support_cheap(space: Workspace, solid: Placed) -> bool:
+def _may_take_support(space: Workspace, solid: Placed) -> bool:
     """It takes all of a mesh's vertices, so a large one is asked only early in a search."""
-    if solid.body.form != MESH or space.used[PLANES] < _FEW_PLANES:
+    if solid.body.form != MESH or take(space, SUPPORTS, 1) < _FEW_SUPPORTS:
         return True
     return len(points_in(model_at(solid.body.model)["vertices"])) <= _FEW_VERTICES
 

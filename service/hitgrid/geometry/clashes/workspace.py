@@ -17,14 +17,14 @@ CELL = np.dtype(
         ("bound", "f8"),  # no point of it is deeper
         ("first", "i8"),  # of its corners
         ("stop", "i8"),
-        ("level", "i8"),  # how many cuts made it
+        ("level", "i8"),  # how many cuts along creases made it
         ("heirs", "i8"),
         ("witnesses", "i8", MOST_HEIRS),
     ]
 )
 PIECE = np.dtype([("corners", "f8", (3, 3)), ("face", "i8"), ("state", "i8")])
 
-CORNERS, PLANES, CELLS, PIECES, VISITS = range(5)  # the places in `used`
+CORNERS, PLANES, CELLS, PIECES, VISITS, SUPPORTS = range(6)  # the places in `used`
 _SPARE = 1024  # more rows than one step takes
 
 
@@ -49,7 +49,7 @@ class Workspace(Struct):
             np.empty(4 * MOST_CELLS, PIECE),
             np.empty(6 * faces + 1, np.int64),
             np.empty(6 * faces + 1, np.int64),
-            np.zeros(5, np.int64),
+            np.zeros(6, np.int64),
         )
 
 

@@ -16,7 +16,8 @@ from hitgrid.geometry.bodies import (
     slack_between,
 )
 from hitgrid.geometry.clashes.boxes import Fits, box_of, fit_boxes
-from hitgrid.geometry.clashes.depth import Couple, Deepest, deepest_in
+from hitgrid.geometry.clashes.cuts import Couple
+from hitgrid.geometry.clashes.depth import Deepest, deepest_in
 from hitgrid.geometry.clashes.sheets import crossing_of
 from hitgrid.geometry.clashes.surfaces import placed
 from hitgrid.geometry.clashes.workspace import Workspace

@@ -28,7 +28,7 @@ def collisions(state: State, query: CollisionsQuery) -> Collisions:
     else:
         batches = _candidates(state, query, margin)
         pairs = gathered(state, (colliding(state.table.bodies, each, margin) for each in batches))
-    contacts = contacts_of(state, pairs, margin) if query.contacts else None
+    contacts = contacts_of(state, pairs, margin, query.max_contacts) if query.contacts else None
     return Collisions(state.facts.version, state.ids.of(pairs), contacts, clashes=clashes)
 
 
