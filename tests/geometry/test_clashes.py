@@ -146,20 +146,13 @@ def random_blocks(rng, turn, centre):
     boxes = []
     for _ in range(5):
         box = np.transpose([np.sort(rng.choice(5, 2, replace=False)) / 2 - 1 for _ in range(3)])
-        if not any(
-            _nested(box, other) or _nested(other, box) or _share_a_corner(box, other)
-            for other in boxes
-        ):
+        if not any(_nested(box, other) or _nested(other, box) for other in boxes):
             boxes.append(box)
     return Blocks(np.array(boxes), np.empty((0, 2, 3)), turn, centre)
 
 
 def _nested(inner, outer):
     return (inner[0] >= outer[0]).all() and (inner[1] <= outer[1]).all()
-
-
-def _share_a_corner(box, other):
-    return (box[:, None] == other).any(axis=(0, 1)).all()
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])

@@ -60,6 +60,7 @@ from hitgrid.geometry.clashes.witnesses import Bound, bound_of, new_shares, new_
 from hitgrid.geometry.clashes.workspace import (
     CELLS,
     CORNERS,
+    FACES_SEEN,
     MOST_CELLS,
     PIECES,
     PLANES,
@@ -74,6 +75,7 @@ from hitgrid.geometry.vectors import ZERO, Vec, add, along
 from hitgrid.jit import inline, linked, spend
 
 _PRECISION = 1.015
+_FACES_A_CELL = 256  # a cell that looks at more counts as several
 _CELLS_A_TRIANGLE = 16  # that each triangle of a guest with no inside adds to the allowance
 
 
@@ -95,7 +97,7 @@ def deepest_in(
     if guest.has_inside:
         root = box_cell(space, guest_box, 2 * slack)
         best, allowance = _search(space, couple, root, core, best, MOST_CELLS)
-        if guest.body.form == MESH and not (allowance and has_room(space)):
+        if guest.body.form == MESH and not (allowance > 0 and has_room(space)):
             return _deepest_vertex(space, couple, best)
         return best
     walk = begin_walk(guest, host.origin, EVERYWHERE, new_parts(), new_gaps())
@@ -140,12 +142,14 @@ def _search(
     for side in range(len(core)):
         root = clipped(space, root, plane_at(core, side))
     push(space, root, math.inf, 0, new_witnesses()[:0])
-    while allowance and space.used[CELLS] and has_room(space):
+    while allowance > 0 and space.used[CELLS] and has_room(space):
         if space.cells[0]["bound"] <= _PRECISION * best.depth:
             break
         spend(3000)
-        best, allowance = _examine_first(space, couple, best), allowance - 1
-    return best, allowance
+        space.used[FACES_SEEN] = 0
+        best = _examine_first(space, couple, best)
+        allowance -= 1 + space.used[FACES_SEEN] // _FACES_A_CELL
+    return best, max(allowance, 0)
 
 
 @linked

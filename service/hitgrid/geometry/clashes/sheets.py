@@ -57,7 +57,7 @@ def crossing_of(
     space: Workspace, a: Placed, b: Placed, tolerance: float, slack: float
 ) -> tuple[bool, Vec]:
     """Whether they do, and a point of both."""
-    b = placed(moved(b.body, times(ASKEW, max(_NUDGE * tolerance, 16 * slack))))
+    b = placed(moved(b.body, times(ASKEW, max(_NUDGE * tolerance, 16 * slack))), b.tally)
     descent, allowance = begin(a.body, b.body, ZERO, new_stack()), 4 * MOST_CELLS
     space.used[VISITS] = 0
     while advance(descent, 0.0, 1.0):

@@ -89,6 +89,7 @@ class Placed(NamedTuple):
     to_local: Basis
     scales: Vec  # a local offset that is scaled by these is no longer than it is in the world
     has_inside: bool
+    tally: Integers  # its one entry counts the faces that walks have come to
 
 
 class Walk(NamedTuple):
@@ -98,8 +99,8 @@ class Walk(NamedTuple):
     gaps: Doubles  # their squared distances from the point, or less
 
 
-@linked
-def placed(body: Body) -> Placed:
+@routine
+def placed(body: Body, tally: Integers) -> Placed:
     to_local = inverse(body.basis)
     spacings = quotient(ONES, lengths(transpose(to_local)))
     x, y, z = stretch(transpose(to_local), spacings)
@@ -111,6 +112,7 @@ def placed(body: Body) -> Placed:
         to_local,
         times(spacings, 1 / math.sqrt(shear)),
         body.form != MESH or (body.solid and bool(model_at(body.model)["closed"])),
+        tally,
     )
 
 
@@ -161,6 +163,7 @@ def next_face(mesh: Placed, walk: Walk, planes: Planes, reach: float) -> bool:
     """Go on to a face that may be in reach, in the box and behind all planes, if there is one."""
     nodes, (point, box, parts, gaps) = nodes_in(model_at(mesh.body.model)["nodes"]), walk
     parts[_FACE] += 1
+    mesh.tally[0] += 1
     if parts[_FACE] < parts[_STOP]:
         return True
     depth, work = parts[_DEPTH], 0

@@ -24,7 +24,7 @@ CELL = np.dtype(
 )
 PIECE = np.dtype([("corners", "f8", (3, 3)), ("face", "i8"), ("state", "i8")])
 
-CORNERS, PLANES, CELLS, PIECES, VISITS, SUPPORTS = range(6)  # the places in `used`
+CORNERS, PLANES, CELLS, PIECES, VISITS, SUPPORTS, FACES_SEEN = range(7)  # the places in `used`
 _SPARE = 1024  # more rows than one step takes
 
 
@@ -49,7 +49,7 @@ class Workspace(Struct):
             np.empty(4 * MOST_CELLS, PIECE),
             np.empty(6 * faces + 1, np.int64),
             np.empty(6 * faces + 1, np.int64),
-            np.zeros(6, np.int64),
+            np.zeros(7, np.int64),
         )
 
 

@@ -20,7 +20,7 @@ from hitgrid.geometry.clashes.cuts import Couple
 from hitgrid.geometry.clashes.depth import Deepest, deepest_in
 from hitgrid.geometry.clashes.sheets import crossing_of
 from hitgrid.geometry.clashes.surfaces import placed
-from hitgrid.geometry.clashes.workspace import Workspace
+from hitgrid.geometry.clashes.workspace import FACES_SEEN, Workspace
 from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.queries.intersection import APART, quick_verdict
@@ -101,7 +101,8 @@ def _clash(
     spend(2000)
     if not intersects_convex(boxes[0], boxes[1], 0.0, slack):
         return Deepest(_NO_CLASH, ZERO)
-    first, second, best = placed(a), placed(b), Deepest(tolerance, ZERO)
+    tally = space.used[FACES_SEEN:]
+    first, second, best = placed(a, tally), placed(b, tally), Deepest(tolerance, ZERO)
     if not (first.has_inside or second.has_inside):
         crosses, point = crossing_of(space, first, second, tolerance, slack)
         return Deepest(math.nan if crosses else _NO_CLASH, point)
