@@ -50,6 +50,15 @@ def _meshes() -> None:
     world.put_mesh("twins", vertices=twins[0], triangles=twins[1], weld=True)
     world.put_mesh("land", heightfield={"heights": [0] * 4, "size": [2, 2], "spacing": [1, 1]})
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
+    world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
+    world.collisions(tolerance=0.1)
+
+
+def _turns() -> None:
+    world, bat = World(), {"type": "box", "half_extents": [1, 0.1, 0.1]}
+    turning = {"id": 1, "shape": bat, "fast": True, "sweep_rotation": True}
+    world.update(upsert=[turning, {"id": 2, "shape": _BALL}])
+    world.tick(update={"move": {"ids": [1], "rotations": [[0, 1, 0, 1]]}}, contacts=True)
 
 
 def _string_ids() -> None:
@@ -71,6 +80,7 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
+    "turns": _turns,
     "examples": _examples,
     "string ids": _string_ids,
 }

@@ -10,17 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from hitgrid.arrays import Array, Rows
-from hitgrid.geometry.vectors import (
-    ZERO,
-    Vec,
-    along,
-    cross,
-    dot,
-    load,
-    square,
-    store,
-    times,
-)
+from hitgrid.geometry.vectors import ZERO, Vec, along, cross, dot, load, square, store, times
 from hitgrid.jit import inline, linked
 
 Planes = Annotated[Array, Rows(np.float64, (4,))]

@@ -2,10 +2,7 @@
 
 import math
 
-from hitgrid.geometry.bodies import (
-    Body,
-    height,
-)
+from hitgrid.geometry.bodies import Body, height
 from hitgrid.geometry.convex.contacts import Contact
 from hitgrid.geometry.convex.gjk import difference
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
@@ -20,16 +17,7 @@ from hitgrid.geometry.convex.polytope import (
     new_points,
     start,
 )
-from hitgrid.geometry.vectors import (
-    Vec,
-    along,
-    dot,
-    lesser,
-    load,
-    neg,
-    store,
-    sub,
-)
+from hitgrid.geometry.vectors import Vec, along, dot, lesser, load, neg, store, sub
 from hitgrid.jit import inline, linked, routine, spend
 
 _MOST_CORNERS = 48

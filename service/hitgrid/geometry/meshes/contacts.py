@@ -9,21 +9,11 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import (
-    MESH,
-    Body,
-    height,
-    moved,
-)
+from hitgrid.geometry.bodies import MESH, Body, height, moved
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
 from hitgrid.geometry.meshes.containment import holds
-from hitgrid.geometry.meshes.descent import (
-    advance,
-    begin,
-    new_stack,
-    pieces,
-)
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.escapes import slide_back, way_out
 from hitgrid.geometry.meshes.manifolds import (
     COLUMNS,
@@ -35,16 +25,9 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.meetings import NO_CONTACT, Meeting, deep_meeting
-from hitgrid.geometry.meshes.pairs import (
-    closest_approach,
-    intersects_mesh_shape,
-    one_holds_other,
-)
+from hitgrid.geometry.meshes.pairs import closest_approach, intersects_mesh_shape, one_holds_other
 from hitgrid.geometry.meshes.pushes import shortest_push
-from hitgrid.geometry.meshes.seams import (
-    flush_of,
-    surface_across,
-)
+from hitgrid.geometry.meshes.seams import flush_of, grain_within, surface_across
 from hitgrid.geometry.meshes.tangents import Goal
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -67,15 +50,13 @@ _new_pair = scratch(np.float64, 2, COLUMNS)
 
 
 @linked
-def mesh_contacts(
-    a: Body, b: Body, back: Vec, margin: float, grain: float, slack: float, out: Manifold
-) -> int:
+def mesh_contacts(a: Body, b: Body, back: Vec, margin: float, slack: float, out: Manifold) -> int:
     """For a mesh `a` and a body within `margin` of it. Returns how many rows it wrote.
 
     With room for one, that frees `b` from the whole mesh. `back` points to where `b` came from, or
     is zero.
     """
-    skin = 4 * slack + _SKIN * lesser(girth(a), girth(b))
+    skin, grain = 4 * slack + _SKIN * lesser(girth(a), girth(b)), grain_within(a)
     if b.form == MESH:
         whole, count = _of_two_meshes(a, b, back, margin, skin, slack, out)
     else:

@@ -21,12 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Array, Doubles, Vectors
-from hitgrid.geometry.bodies import (
-    MESH,
-    Body,
-    local_bounds,
-    moved,
-)
+from hitgrid.geometry.bodies import MESH, Body, local_bounds, moved
 from hitgrid.geometry.convex.contacts import girth
 from hitgrid.geometry.convex.halfspaces import NOWHERE, Planes, put_plane, shortest_beyond
 from hitgrid.geometry.convex.obstacles import MOST_PLANES, inscribe

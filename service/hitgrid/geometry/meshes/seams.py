@@ -28,16 +28,13 @@ from hitgrid.geometry.bodies import (
 from hitgrid.geometry.convex.contacts import convex_contact, girth
 from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.convex.obstacles import overlap_along
-from hitgrid.geometry.meshes.descent import (
-    advance,
-    begin,
-    new_stack,
-    pieces,
-)
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ZERO,
     Vec,
+    absolute,
+    add,
     apply_transposed,
     cross,
     dot,
@@ -81,6 +78,13 @@ def grain_at(bodies: Bodies, slot: int) -> float:
     """What single precision may have done to an object's coordinates."""
     reach = max_abs(offset_at(bodies, slot)) + largest(load(bodies.extent, slot))
     return _FLUSH_OF_COORDINATE * (max_abs(load(bodies.position, slot)) + reach)
+
+
+@inline
+def grain_within(mesh: Body) -> float:
+    """The same for a mesh's vertices alone. Where it is placed opens no seam between them."""
+    centre, half = local_bounds(mesh)
+    return _FLUSH_OF_COORDINATE * largest(product(add(absolute(centre), half), lengths(mesh.basis)))
 
 
 @routine

@@ -13,10 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.geometry.bodies import (
-    Body,
-    moved,
-)
+from hitgrid.geometry.bodies import Body, moved
 from hitgrid.geometry.convex.contacts import convex_contact, girth
 from hitgrid.geometry.convex.halfspaces import (
     NOWHERE,
@@ -27,15 +24,7 @@ from hitgrid.geometry.convex.halfspaces import (
 )
 from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.meetings import Meeting, deep_meeting
-from hitgrid.geometry.vectors import (
-    ZERO,
-    Vec,
-    along,
-    dot,
-    length,
-    load,
-    sub,
-)
+from hitgrid.geometry.vectors import ZERO, Vec, along, dot, length, load, sub
 from hitgrid.jit import inline, linked, scratch
 
 _ROUNDS, _MOST_TANGENTS = 12, 6
