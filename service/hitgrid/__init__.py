@@ -44,6 +44,7 @@ from hitgrid.schema.replies import (
     WorldInfo,
 )
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Sphere
+from hitgrid.schema.walking import Walk, Walked
 from hitgrid.version import VERSION
 
 if TYPE_CHECKING:
@@ -107,6 +108,8 @@ __all__ = [
     "Updated",
     "Viewport",
     "Volumes",
+    "Walk",
+    "Walked",
     "World",
     "WorldInfo",
     "pick_ray",

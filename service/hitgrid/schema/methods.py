@@ -45,6 +45,7 @@ from hitgrid.schema.replies import (
 )
 from hitgrid.schema.shapes import Shape
 from hitgrid.schema.signatures import Awaited, Blocking, performs
+from hitgrid.schema.walking import Walk
 
 
 class _Unchanged:
@@ -97,6 +98,7 @@ class _Declared:
         spawn: Iterable[Spawn | Fields] | None = None,
         patch: Iterable[Patch | Fields] | None = None,
         move: Move | Fields | None = None,
+        walk: Walk | Fields | None = None,
         missing: Literal["error", "skip"] = "error",
         if_version: int | None = None,
         request_id: str | None = None,

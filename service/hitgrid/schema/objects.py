@@ -23,6 +23,7 @@ from hitgrid.schema.fields import (
 from hitgrid.schema.inputs import Fields, IdLike, IdsLike, MatrixLike, RowsLike, VectorLike
 from hitgrid.schema.matrices import pose_of
 from hitgrid.schema.shapes import Shape, Volume
+from hitgrid.schema.walking import Walk
 
 ABSENT: Any = None
 """The default of a field that may be left out, but may not be null."""
@@ -250,6 +251,7 @@ class Update(Guarded):
     spawn: Annotated[list[Spawn], Field(fail_fast=True)] | None = None
     patch: Annotated[list[Patch], Field(fail_fast=True)] | None = None
     move: Move | None = None
+    walk: Walk | None = None
     missing: Literal["error", "skip"] = "error"
     """What to do when `patch` or `move` names an id that the world does not hold."""
 
@@ -263,6 +265,7 @@ class Update(Guarded):
             spawn: Iterable[Spawn | Fields] | None = ...,
             patch: Iterable[Patch | Fields] | None = ...,
             move: Move | Fields | None = ...,
+            walk: Walk | Fields | None = ...,
             missing: Literal["error", "skip"] = ...,
             if_version: int | None = ...,
             request_id: str | None = ...,

@@ -13,6 +13,7 @@ from hitgrid.arrays import Array
 from hitgrid.schema.columns import INDEX, NUMBER, Column
 from hitgrid.schema.fields import ID_SCHEMA
 from hitgrid.schema.objects import Object
+from hitgrid.schema.walking import Walked
 
 Point = tuple[float, float, float]
 IdColumn = Annotated[Array, Column(ID_SCHEMA)]
@@ -57,6 +58,7 @@ class Updated:
 
     version: int
     objects: int
+    walked: Walked | None = field(default=None, metadata=OPTIONAL, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -139,6 +141,7 @@ class Ticked:
     began: PairColumn
     ended: PairColumn
     contacts: Contacts | None = field(default=None, metadata=OPTIONAL)
+    walked: Walked | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(slots=True, eq=False)

@@ -37,6 +37,7 @@ COLUMNS: dict[str, Any] = {
     "mask": "u4",
     "grouped": "?",
     "group": "i8",
+    "parent": "i4",  # a slot, or zero
     "data": "O",  # JSON as bytes, or something false
     "form": "u1",
     "offset": _VECTOR,

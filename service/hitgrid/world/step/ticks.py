@@ -20,12 +20,15 @@ from hitgrid.world.step.ordering import changes
 from hitgrid.world.step.pairs import gathered, present_pairs
 from hitgrid.world.step.phases import add_tick
 from hitgrid.world.writes.updates import apply_update
+from hitgrid.world.writes.walking import walk
 
 
 def tick(state: State, request: Tick) -> Ticked:
     """The `tick` operation."""
     facts, ids, started = state.facts, state.ids, perf_counter()
     _advance(state, request)
+    update = request.update
+    walked = walk(state, update, "update.") if update and update.walk else None
     updated = perf_counter()
     if not state.is_small:
         _ = state.index
@@ -48,6 +51,7 @@ def tick(state: State, request: Tick) -> Ticked:
         pairs=ids.of(pairs) if request.report == "all" else None,
         began=ids.of(began),
         ended=ids.of(ended),
+        walked=walked,
         contacts=timed_contacts(state, reported, swept, request.max_contacts)
         if request.contacts
         else None,

@@ -14,6 +14,7 @@ from hitgrid.world.state.fields import FIELDS, GEOMETRIC, Writer
 from hitgrid.world.state.id_table import UNKNOWN, survey
 from hitgrid.world.state.redo import Named
 from hitgrid.world.state.state import State
+from hitgrid.world.writes.walking import walk
 
 _MOVE_COLUMNS = {
     "positions": "position",
@@ -27,7 +28,8 @@ _FILTERS = {"static", "layer", "mask", "group"}
 def update(state: State, request: Update) -> Updated:
     """The `update` operation."""
     apply_update(state, request, "")
-    return Updated(state.facts.version, state.facts.objects)
+    walked = walk(state, request, "") if request.walk else None
+    return Updated(state.facts.version, state.facts.objects, walked=walked)
 
 
 def apply_update(state: State, request: Update, within: str) -> None:
