@@ -73,7 +73,7 @@ def test_a_cube_a_square_a_segment_and_a_point_keep_their_corners_at_any_size(di
 def test_any_mesh_gives_a_model():
     for seed in range(CLOUDS):
         vertices, triangles = Extremes(seed).mesh().values()
-        model = TriangleMeshModel("model", vertices, triangles)
+        model = TriangleMeshModel(vertices, triangles)
         model.fit_volumes()
         a, b, c = vertices[triangles].transpose(1, 0, 2)
         size = np.ptp(vertices, axis=0).max()

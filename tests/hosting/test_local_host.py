@@ -124,6 +124,30 @@ def test_the_total_is_bounded_and_shrinking_always_passes(hosted):
             await rig.spawn("a", 1)
 
 
+def test_a_mesh_that_many_worlds_have_is_held_and_counted_once(hosted):
+    mesh, sizes = soup(5000), []
+
+    @hosted(max_total_bytes=1_500_000)
+    async def _(rig):
+        for world, name in ("aa", "ab", "ba", "ca"):
+            await rig.call(world, "put_mesh", name=name, **mesh)
+            sizes.append((await rig.host.stats()).bytes_held)
+        assert sizes[0] > 750_000
+        assert sizes[-1] - sizes[0] < 100_000
+        with pytest.raises(LimitError, match="HITGRID_MAX_TOTAL_BYTES"):
+            await rig.call("c", "put_mesh", name="welded", weld=True, **mesh)
+
+    @hosted()
+    async def _(rig):
+        assert (await rig.host.stats()).bytes_held == pytest.approx(sizes[-1], abs=20_000)
+        await rig.host.delete("a")
+        await rig.call("b", "put_mesh", name="a", **soup(1))
+        assert (await rig.host.stats()).bytes_held > 750_000
+        assert await rig.call("c", "get_mesh", name="a") == mesh
+        await rig.call("c", "delete_mesh", name="a")
+        assert (await rig.host.stats()).bytes_held < 100_000
+
+
 def test_a_world_moves_between_hosts_that_share_a_store(hosted):
     @hosted()
     async def _(rig):

@@ -1,5 +1,8 @@
 """What all instances of one hull or mesh share, and the record that the kernels find it by."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from hitgrid.arrays import Array, Vectors
@@ -17,6 +20,9 @@ from hitgrid.geometry.meshes.topology import analyse
 from hitgrid.geometry.meshes.welding import weld
 from hitgrid.geometry.vectors import length
 from hitgrid.jit import WIDTH, kernel, span_of
+
+RECORD_BYTES = 2048
+"""About what a model takes beside its arrays."""
 
 
 class ShapeModel:
@@ -37,7 +43,9 @@ class ShapeModel:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        return 2048 + sum({id(array): array.nbytes for array in self._arrays.values()}.values())
+        return RECORD_BYTES + sum(
+            {id(array): array.nbytes for array in self._arrays.values()}.values()
+        )
 
     def _find_hull(self) -> Hull:
         if self._hull is None:
@@ -77,14 +85,25 @@ class PointsModel(ShapeModel):
 
 
 class MeshModel(ShapeModel):
-    """A named surface of triangles. Kernels see all kinds of it alike."""
+    """A surface of triangles. Kernels see all kinds of it alike."""
 
     name: str
+    original: "MeshModel"
+    """Whose arrays it has. Only a model that `named` has made has this, or a name."""
     vertices: Vectors
     faces: Array
     """As kernels see them. Several may be pieces of one triangle, and have its number."""
     triangle_count: int
     open_edges: int
+
+    def named(self, name: str) -> Self:
+        """A model with the same arrays, and an address of its own, which stands for the name."""
+        model = copy.copy(self)
+        model.name, model.original = name, self
+        record, arrays = self._record.copy(), self._arrays | {"points": self._arrays["corners"]}
+        vars(model).update(_record=record, _arrays=arrays)
+        model.address = span_of(record)[0]
+        return model
 
     @property
     def triangles(self) -> Array:
@@ -107,10 +126,8 @@ class MeshModel(ShapeModel):
 class TriangleMeshModel(MeshModel):
     """A mesh of any triangles. Their indices must be in range."""
 
-    def __init__(
-        self, name: str, vertices: Vectors, triangles: Array, *, is_welded: bool = False
-    ) -> None:
-        self.name, self.vertices, self.is_welded = name, vertices.copy(), is_welded
+    def __init__(self, vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> None:
+        self.vertices, self.is_welded = vertices.copy(), is_welded
         self.triangle_count = len(triangles)
         is_used = np.zeros(len(vertices), np.bool_)
         is_used[triangles] = True
@@ -147,10 +164,8 @@ class TriangleMeshModel(MeshModel):
 class HeightFieldModel(MeshModel):
     """The solid between a grid of heights, with a row for each x, and a base below them."""
 
-    def __init__(
-        self, name: str, heights: Array, spacing: tuple[float, float], base: float
-    ) -> None:
-        self.name, self.spacing, self.base = name, spacing, base
+    def __init__(self, heights: Array, spacing: tuple[float, float], base: float) -> None:
+        self.spacing, self.base = spacing, base
         self.size = len(heights), len(heights[0])
         self.vertices, faces, codes = solid_under(heights, spacing, base)
         self.heights = self.vertices[: heights.size, 1]  # a view

@@ -1,7 +1,11 @@
 """How much one host takes on."""
 
+import math
 import threading
+from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
 
 from hitgrid.errors import FieldError, LimitError, UnavailableError
 
@@ -30,33 +34,70 @@ class Capacity:
         return f"the limit of {getattr(self, limit):,} ({limit}, set by HITGRID_{limit.upper()})"
 
 
+class Holding(NamedTuple):
+    """What one world holds."""
+
+    own_bytes: int
+    shared: dict[Any, int]
+    """The size of each thing that other worlds may hold too. If it is changed, it only grows."""
+
+
+class _Entry(NamedTuple):
+    holding: Holding
+    counted: dict[Any, int]  # what `shared` had when it was entered
+
+
+_NOTHING = Holding(0, {})
+
+
 class Ledger:
-    """The bytes that each world holds. Any thread may use it."""
+    """The bytes that worlds hold, counting once what they share. Any thread may use it."""
 
     def __init__(self, capacity: Capacity) -> None:
         self.total = 0
         self._capacity = capacity
-        self._held: dict[str, int] = {}
+        self._entries: dict[str, _Entry] = {}
+        self._holders: Counter[Any] = Counter()
         self._lock = threading.RLock()
 
-    def reserve(self, world: str, nbytes: int) -> None:
-        """Enter a world's new size, unless it is more than before and does not fit."""
+    def reserve(self, world: str, holding: Holding) -> None:
+        """Enter what a world now holds, unless it is more than before and does not fit."""
         with self._lock:
-            if world not in self._held and len(self._held) >= self._capacity.max_worlds:
+            if world not in self._entries and len(self._entries) >= self._capacity.max_worlds:
                 raise self._capacity.exceeded("max_worlds", "one more world")
-            growth = nbytes - self._held.get(world, 0)
-            if growth > 0 and self.total + growth > self._capacity.max_total_bytes:
+            self.enter(world, holding, self._capacity.max_total_bytes)
+
+    def enter(self, world: str, holding: Holding, most: float = math.inf) -> None:
+        """Enter what a world holds. By default, whatever it is."""
+        with self._lock:
+            before, counted = self._entries.get(world) or (_NOTHING, {})
+            shared, holders = holding.shared, self._holders
+            if shared is before.shared:
+                gained, lost = (
+                    dict(islice(reversed(shared.items()), len(shared) - len(counted))),
+                    [],
+                )
+            else:
+                gained = {thing: size for thing, size in shared.items() if thing not in counted}
+                lost = [thing for thing in counted if thing not in shared]
+            growth = holding.own_bytes - before.own_bytes
+            growth += sum(size for thing, size in gained.items() if not holders[thing])
+            growth -= sum(counted[thing] for thing in lost if holders[thing] == 1)
+            if growth > 0 and self.total + growth > most:
                 subject = f"holding {self.total + growth:,} bytes in all worlds"
                 raise self._capacity.exceeded("max_total_bytes", subject)
-            self.enter(world, nbytes)
-
-    def enter(self, world: str, nbytes: int) -> None:
-        """Enter a world's size, whatever it is."""
-        with self._lock:
-            self.total += nbytes - self._held.get(world, 0)
-            self._held[world] = nbytes
+            self._entries[world] = _Entry(holding, counted)
+            self.total += growth
+            counted |= gained
+            holders.update(gained.keys())
+            for thing in lost:
+                holders[thing] -= 1
+                del counted[thing]
+                if not holders[thing]:
+                    del holders[thing]
 
     def remove(self, world: str) -> None:
         """Forget a world."""
         with self._lock:
-            self.total -= self._held.pop(world, 0)
+            self.enter(world, _NOTHING)
+            del self._entries[world]

@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from hitgrid.errors import LimitError
 from hitgrid.hosting.backoff import Backoff
-from hitgrid.hosting.capacity import Ledger
+from hitgrid.hosting.capacity import Holding, Ledger
 from hitgrid.hosting.feed import Feed
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.operations import Operation
 from hitgrid.schema.replies import WorldInfo
 from hitgrid.storage.journal import Journal
 from hitgrid.world import Write
+from hitgrid.world.state.catalogue import Catalogue
 from hitgrid.world.state.descriptions import info
 from hitgrid.world.state.state import State
 
@@ -80,19 +79,22 @@ class Resident:
 
     def _reserve(self, state: State) -> None:
         try:
-            self._ledger.reserve(state.name, state.nbytes)
+            self._ledger.reserve(state.name, holding_of(state))
         except LimitError:  # the quick figure still counts a mesh that this write replaces
-            self._ledger.reserve(state.name, state.nbytes - _unused_model_bytes(state))
+            addresses = state.table["model"][state.table["alive"]]
+            in_use = state.catalogue.in_use(addresses, state.facts.meshes.values())
+            self._ledger.reserve(state.name, holding_of(state, in_use))
 
     def _take_stock(self, operation: Operation[Any]) -> None:
         state = self._engine.state
         if operation.writes:
-            self._ledger.enter(state.name, state.nbytes)
+            self._ledger.enter(state.name, holding_of(state))
         if self.summary.info.version < state.facts.version and not state.transaction:
             self.summary = Summary.of(state)  # the write was interrupted, but stands
 
 
-def _unused_model_bytes(state: State) -> int:
-    used = {mesh.address for mesh in state.facts.meshes.values()}
-    used.update(np.unique(state.table["model"][state.table["alive"]]).tolist())
-    return sum(model.nbytes for at, model in state.catalogue.models.items() if at not in used)
+def holding_of(state: State, catalogue: Catalogue | None = None) -> Holding:
+    """What a world holds, or would with another catalogue."""
+    models = catalogue or state.catalogue
+    own_models = models.nbytes - models.pooled_bytes
+    return Holding(state.nbytes - state.catalogue.nbytes + own_models, models.originals)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from hitgrid.hosting.capacity import Ledger
 from hitgrid.hosting.host import unknown_world
-from hitgrid.hosting.resident import Resident
+from hitgrid.hosting.resident import Resident, holding_of
 from hitgrid.limits import Limits
 from hitgrid.storage.journal import Journal
 from hitgrid.storage.loading import too_large
@@ -106,7 +106,7 @@ class Residents:
     def _load(self, name: str) -> Resident | None:
         world = None
         if journal := Journal.load(self._store, name, self._limits):
-            self._ledger.enter(name, journal.engine.state.nbytes)
+            self._ledger.enter(name, holding_of(journal.engine.state))
             self._worlds[name] = world = Resident(journal, self._ledger, is_loaded=True)
         self._damaged.pop(name, None)
         return world

@@ -1,5 +1,6 @@
 """Keeps alive the hulls and meshes whose addresses a world's objects hold."""
 
+import copy
 import hashlib
 from collections.abc import Iterable
 from itertools import islice
@@ -7,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from hitgrid.arrays import Addresses, Vectors
-from hitgrid.geometry.models import HullModel, ShapeModel
+from hitgrid.geometry.models import RECORD_BYTES, HullModel, MeshModel, ShapeModel
 
 _WRITES_BETWEEN_SWEEPS = 256
 _MODELS_A_WRITE = 16  # that sweeps may read, on average
@@ -21,6 +22,10 @@ class Catalogue:
         self.models: dict[int, ShapeModel] = {}
         """A sweep replaces this rather than changing it, so history can hold on to it."""
         self.nbytes = 0
+        self.originals: dict[MeshModel, int] = {}
+        """Those of its meshes, with their sizes. It too only grows, or is replaced."""
+        self.pooled_bytes = 0
+        """The part of `nbytes` that they stand for, which other worlds may hold as well."""
         self._hulls: dict[bytes, HullModel] = {}
         self._swept_bytes = self._unused_bytes = self._writes = 0
 
@@ -28,6 +33,9 @@ class Catalogue:
         """Hold a model until a sweep finds it unused."""
         self.models[model.address] = model
         self.nbytes += model.nbytes
+        if isinstance(model, MeshModel):
+            self.originals[model.original] = nbytes = model.original.nbytes
+            self.pooled_bytes += nbytes - RECORD_BYTES
 
     def hull(self, points: Vectors) -> HullModel:
         """The model of the hull of some points."""
@@ -66,4 +74,13 @@ class Catalogue:
         models = {address: model for address, model in self.models.items() if address in kept}
         self._hulls = {key: hull for key, hull in self._hulls.items() if hull.address in kept}
         self.nbytes = sum(model.nbytes for model in models.values())
+        meshes = [model for model in models.values() if isinstance(model, MeshModel)]
+        self.originals = originals = {mesh.original: mesh.original.nbytes for mesh in meshes}
+        self.pooled_bytes = sum(originals[mesh.original] - RECORD_BYTES for mesh in meshes)
         self.models = models
+
+    def in_use(self, addresses: Addresses, named: Iterable[ShapeModel]) -> "Catalogue":
+        """What a sweep would leave."""
+        swept = copy.copy(self)
+        swept.sweep(addresses, named)
+        return swept

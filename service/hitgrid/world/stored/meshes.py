@@ -3,6 +3,7 @@
 import numpy as np
 
 from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
+from hitgrid.world.state.mesh_pool import height_field, triangle_mesh
 from hitgrid.world.stored import records
 from hitgrid.world.stored.records import pack, unpack
 
@@ -24,7 +25,7 @@ def model_of(name: str, mesh: records.AnyMesh) -> MeshModel:
     """The mesh, with all that is derived from it."""
     if isinstance(mesh, records.HeightField):
         heights = unpack(mesh.heights, records.HEIGHT).reshape(mesh.size)
-        return HeightFieldModel(name, heights, mesh.spacing, mesh.base)
+        return height_field(name, heights, mesh.spacing, mesh.base)
     vertices = unpack(mesh.vertices, records.POINT).astype(np.float64)
     triangles = unpack(mesh.triangles, records.TRIANGLE).astype(np.int64)
-    return TriangleMeshModel(name, vertices, triangles, is_welded=mesh.weld)
+    return triangle_mesh(name, vertices, triangles, weld=mesh.weld)

@@ -5,11 +5,12 @@ import numpy as np
 from hitgrid.arrays import Array, Slots
 from hitgrid.errors import ConflictError, InvalidInputError
 from hitgrid.geometry.meshes.height_fields import count_triangles
-from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
+from hitgrid.geometry.models import MeshModel, TriangleMeshModel
 from hitgrid.schema.meshes import HeightField, MeshName, PutMesh
 from hitgrid.schema.replies import MeshInfo, Updated
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
 from hitgrid.world.state.fields import Writer
+from hitgrid.world.state.mesh_pool import height_field, triangle_mesh
 from hitgrid.world.state.persistent_maps import with_changes
 from hitgrid.world.state.state import State
 
@@ -25,7 +26,7 @@ def build_mesh(state: State, request: PutMesh) -> MeshModel:
 def _from_heights(state: State, name: str, field: HeightField) -> MeshModel:
     if (count := count_triangles(*field.size)) > state.limits.max_triangles:
         raise state.limits.exceeded("max_triangles", "heightfield", f"its {count:,} triangles are")
-    return HeightFieldModel(name, field.heights.reshape(field.size), field.spacing, field.bottom)
+    return height_field(name, field.heights.reshape(field.size), field.spacing, field.bottom)
 
 
 def _from_arrays(state: State, request: PutMesh) -> MeshModel:
@@ -37,7 +38,7 @@ def _from_arrays(state: State, request: PutMesh) -> MeshModel:
         row = int((triangles >= len(vertices)).any(axis=1).argmax())
         message = f"row {row} names vertex {triangles[row].max()}, but there are {len(vertices)}"
         raise InvalidInputError.at("triangles", f"{message}, counted from 0")
-    return TriangleMeshModel(request.name, vertices, triangles, is_welded=request.weld)
+    return triangle_mesh(request.name, vertices, triangles, weld=request.weld)
 
 
 def users_of(state: State, model: MeshModel) -> Slots:
