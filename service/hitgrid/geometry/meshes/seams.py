@@ -155,11 +155,17 @@ def surface_across(
     while advance(descent, near + greater(own_flush, flush_of(body, shape, grain)) + slack, 1.0):
         neighbour, part = pieces(descent)
         flush = greater(own_flush, flush_of(neighbour, shape, grain)) + slack
-        rises = height(neighbour, normal) > top + flush
+        rises = height(neighbour, normal) > top + slack + flush / 64
         if rises and intersects_convex(neighbour, part, near + flush, slack):
             least = found.load - _PRESS * flush + flush if found.load > 0 else -reach - flush
             found = firmer_of(found, _shared_surface(neighbour, shape, piece, least, flush, slack))
     return found
+
+
+@inline
+def continues(piece: Body, normal: Vec, level: float, flush: float) -> bool:
+    """Whether a piece is flush with a known surface. Asking spares each a search of all others."""
+    return normal != ZERO and abs(height(piece, normal) - level) <= flush
 
 
 @inline

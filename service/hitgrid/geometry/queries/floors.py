@@ -27,6 +27,7 @@ from hitgrid.geometry.meshes.seams import (
     MOST_FLUSH,
     NO_SURFACE,
     Surface,
+    continues,
     facing_normal,
     firmer_of,
     flush_of,
@@ -151,7 +152,7 @@ def _add_floors(
 ) -> int:
     origin = load(probe.position, PROBE)
     shape = body_at(probe, PROBE, origin)
-    box, work = _box_around(shape, 0.0), 0
+    box, work, up, level = _box_around(shape, 0.0), 0, ZERO, 0.0
     for slot in slots:
         work, slack = metered(work, 20), slack_for(probe, bodies, slot)
         if not _meets(bodies, slot, origin, box, slack):
@@ -161,27 +162,38 @@ def _add_floors(
         while count < len(out) and advance(descent, reach, 1.0):
             piece, own = pieces(descent)
             flush = flush_of(piece, shape, grain)
-            if is_behind(piece, out[:count], ZERO, flush, slack):
+            if is_behind(piece, out[:count], ZERO, flush, slack) or _lies_in(
+                piece, up, level, flush
+            ):
                 continue
             contact = convex_contact(piece, own, flush + slack, slack)
             if contact.depth < -lesser(flush, widest_gap) - slack:
                 continue
             up, depth, tilt, _ = surface_met(probe, bodies, slots, shape, piece, contact, grain)
-            if depth > slack and piece.form == own.form == TRIANGLE:
+            if piece.form == own.form == TRIANGLE:
                 # A mesh cuts a floor only with its sides, which small triangles leave sideways.
+                # Those that lie flat on it could leave it downwards.
                 face = facing_normal(piece, shape)
-                if overlap_along(piece, shape, face) <= _leeway(shape, face, travel, slack):
+                is_astray = depth > slack or _lies_in(piece, up, height(piece, up), flush)
+                leeway = _leeway(shape, face, travel, slack)
+                if is_astray and overlap_along(piece, shape, face) <= leeway:
                     up = up if goes_into(pressing, face, tilt) else face
+            level = height(piece, up)
             if not goes_into(pressing, up, tilt):
                 depth, leeway = overlap_along(piece, shape, up), _leeway(shape, up, travel, slack)
                 store(out, count, up)
-                out[count, _OFFSET], out[count, _DEPTH] = height(piece, up), greater(depth, 0.0)
+                out[count, _OFFSET], out[count, _DEPTH] = level, greater(depth, 0.0)
                 out[count, _TILT] = tilt
                 # The plane of a floor that the shape is deep in hides nothing.
                 is_shallow = depth <= leeway
                 out[count, _FLUSH], out[count, _LEEWAY] = flush, leeway if is_shallow else -math.inf
                 count += is_shallow or not slides_on(out[:count], up, depth, flush)
     return count
+
+
+@inline
+def _lies_in(piece: Body, up: Vec, level: float, flush: float) -> bool:
+    return continues(piece, up, level, flush) and continues(piece, neg(up), -level, flush)
 
 
 @routine

@@ -13,9 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Slots
-from hitgrid.geometry.bodies import MESH, PROBE, TRIANGLE, Bodies, Body, body_at, model_at, moved
+from hitgrid.geometry.bodies import (
+    MESH,
+    PROBE,
+    TRIANGLE,
+    Bodies,
+    Body,
+    body_at,
+    height,
+    model_at,
+    moved,
+)
 from hitgrid.geometry.convex.advancement import time_of_impact
-from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
+from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
@@ -30,7 +40,7 @@ from hitgrid.geometry.meshes.descent import (
 from hitgrid.geometry.meshes.manifolds import COLUMNS, row_at
 from hitgrid.geometry.meshes.meetings import from_within
 from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
-from hitgrid.geometry.meshes.seams import Surface, flush_of, grain_at, tilt_of
+from hitgrid.geometry.meshes.seams import Surface, continues, flush_of, grain_at, tilt_of
 from hitgrid.geometry.queries.contact import contacts_between
 from hitgrid.geometry.queries.floors import (
     Floors,
@@ -105,6 +115,14 @@ def number_of(body: Body, face: int) -> int:
     return wide(faces_in(model_at(body.model)["faces"])[face]["number"])
 
 
+@inline
+def _touch(piece: Body, own: Body, travel: Vec, time: float, slack: float) -> Contact:
+    """Two triangles that meet flat on could part to either side, so the travel tells which."""
+    contact = convex_contact(piece, moved(own, times(travel, time)), math.inf, slack)
+    may_flip = time > 0 and piece.form == own.form == TRIANGLE
+    return turned(contact) if may_flip and goes_into(travel, neg(contact.normal), 0.0) else contact
+
+
 @linked
 def _stop_by(
     probe: Bodies,
@@ -125,32 +143,35 @@ def _stop_by(
             return Stop(slot, NO_TRIANGLE, 0.0, way_out)
     descent, grain = begin(body, shape, travel, new_stack()), grain_at(bodies, slot)
     best, best_rank = NO_STOP, (math.inf, 0.0, 0.0, True, 0)
+    passed, passed_level, best_level = ZERO, 0.0, 0.0  # the last surface slid on, and the best one
     while advance(descent, slack, until):
         piece, own = pieces(descent)
         time = time_of_impact(piece, own, travel, until, 0.0, slack)
         if time > until:
             continue
         way, flush = times(travel, time), flush_of(piece, shape, grain)
-        if is_behind(piece, floors, way, flush, slack):
+        is_passed = continues(piece, passed, passed_level, flush) and -dot(way, passed) <= flush
+        if is_passed or is_behind(piece, floors, way, flush, slack):
             continue
         if is_buried and not (
             lets_in(body, first_face(descent), piece, travel, slack)
             and lets_in(shape, second_face(descent), own, neg(travel), slack)
         ):
             continue
-        point, normal, depth = convex_contact(piece, moved(own, way), math.inf, slack)
-        if time > 0 and piece.form == own.form == TRIANGLE and goes_into(travel, neg(normal), 0.0):
-            normal = neg(normal)  # two that meet flat on could part to either side
+        point, normal, depth = _touch(piece, own, travel, time, slack)
         if time == 0 and not goes_into(travel, normal, 0.0):
             continue
         surface = Surface(normal, depth, tilt_of(piece, flush), 0.0)
         if square(sub(normal, best.contact.normal)) > 1e-12:  # or else it is known to be true
+            if time >= best.time and continues(piece, best.contact.normal, best_level, flush):
+                continue
             contact = Contact(point, normal, depth)
             surface = surface_met(probe, bodies, slots, moved(shape, way), piece, contact, grain)
         doubt = flush + surface.tilt * girth(shape) / 2  # in the depth
         if not goes_into(travel, surface.normal, surface.tilt) and (
             time == 0 or slides_on(floors, surface.normal, surface.depth, doubt)
         ):
+            passed, passed_level = surface.normal, height(piece, surface.normal)
             continue
         depth = surface.depth if time == 0 and surface.depth > slack else 0.0
         # Of triangles that are met at once, the deepest or most head-on speaks for the mesh.
@@ -159,4 +180,5 @@ def _stop_by(
         if rank < best_rank:
             contact = Contact(add(origin, point), add(surface.normal, ZERO), depth)
             best, best_rank, until = Stop(slot, number, time, contact), rank, time
+            best_level = height(piece, surface.normal)
     return best
