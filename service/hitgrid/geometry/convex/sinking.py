@@ -19,6 +19,7 @@ from hitgrid.geometry.vectors import ZERO, Vec, greater, lesser
 from hitgrid.jit import linked
 
 _HALVINGS = 40
+_OF_DEPTH = 0.01  # what is plainly deeper, for bodies that start deep in each other
 _AT_ONCE = 1 / 16  # of the time that it takes to be plainly deeper
 
 
@@ -31,14 +32,16 @@ def time_of_sinking(
     Unless `plane` is zero, `a` stands for all that lies behind its own plane with that normal.
     """
     gap, normal = _separation(a, b, plane, start, near.slack)
-    level, plainly = lesser(gap, 0.0), greater(near.graze / 2, 32 * near.slack)
+    level, least = lesser(gap, 0.0), greater(near.graze / 2, 32 * near.slack)
+    plainly = greater(least, -_OF_DEPTH * level)
     step, level_until = step_before(start), start
     while gap > level - plainly and step.end > step.start:
         if step.end >= 1 or level_until > until:
             return math.inf
         step = next_step(a, b, normal, gap, level - 2 * plainly, step, 1.0)
         gap, normal = _separation(a, b, plane, step.end, near.slack)
-        level = 0.0 if gap > 0 else level  # once it is out, any touch is a new one
+        if gap > 0:  # once it is out, any touch is a new one
+            level, plainly = 0.0, least
         level_until = step.end if gap >= level - near.slack else level_until
     early, late = level_until, step.end
     soon = start + _AT_ONCE * (late - start)

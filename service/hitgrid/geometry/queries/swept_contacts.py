@@ -25,7 +25,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.pairs import closest_approach
-from hitgrid.geometry.meshes.seams import flush_of, grain_at, surface_across
+from hitgrid.geometry.meshes.seams import Surface, flush_of, grain_at, surface_across, tilt_of
 from hitgrid.geometry.meshes.substeps import (
     begin_substep,
     leads_in,
@@ -50,6 +50,8 @@ from hitgrid.geometry.vectors import (
     Vec,
     along,
     apply,
+    cross,
+    dot,
     greater,
     length,
     lesser,
@@ -57,6 +59,7 @@ from hitgrid.geometry.vectors import (
     neg,
     sub,
     times,
+    unit,
 )
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 from hitgrid.schema.replies import Contacts
@@ -183,9 +186,8 @@ def _next_surface(
             contact, velocity = touch_at(piece, own, time, slack)
             if _is_known(mesh, found, swap, contact, time):
                 continue
-            whole, there, face = at_time(mesh, time), at_time(shape, time), at_time(piece, time)
-            normal, depth, tilt, _ = surface_across(
-                whole, there, face, contact.normal, margin, grain, slack
+            normal, depth, tilt, _ = _surface(
+                mesh, shape, piece, time, contact, velocity, grain, near
             )
             if normal != ZERO:
                 contact = Contact(contact.point, normal, depth)
@@ -198,6 +200,31 @@ def _next_surface(
                 best = Row(turned(contact) if swap else contact, is_exact, greater(time, since))
                 until = lesser(until, time)
     return best
+
+
+@inline
+def _surface(
+    mesh: Mover,
+    shape: Mover,
+    piece: Mover,
+    time: float,
+    contact: Contact,
+    velocity: Vec,
+    grain: float,
+    near: Closeness,
+) -> Surface:
+    """What a piece's contact stands for, if not for itself.
+
+    Another mesh has seams of its own, and too many pieces to search at each touch. It is taken to
+    meet the triangle's face.
+    """
+    face, there = at_time(piece, time), at_time(shape, time)
+    if there.form != MESH:
+        whole = at_time(mesh, time)
+        return surface_across(whole, there, face, contact.normal, near.margin, grain, near.slack)
+    normal = unit(cross(face.basis[1], face.basis[2]))
+    tilt = tilt_of(face, flush_of(face, there, grain))
+    return Surface(neg(normal) if dot(normal, velocity) > 0 else normal, contact.depth, tilt, 0.0)
 
 
 @inline
