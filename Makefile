@@ -33,6 +33,8 @@ bench: $(VENV)/.has-bench
 bench-all: bench
 	$(BIN)/python loadtest/calls.py
 	$(BIN)/python loadtest/cliffs.py
+	$(BIN)/python loadtest/contacts.py
+	$(BIN)/python loadtest/clashes.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py

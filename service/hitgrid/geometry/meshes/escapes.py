@@ -8,22 +8,13 @@ import math
 
 import numpy as np
 
-from hitgrid.geometry.bodies import (
-    Body,
-    moved,
-)
+from hitgrid.geometry.bodies import Body, moved
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.halfspaces import put_plane, shortest_beyond, shortfall
 from hitgrid.geometry.convex.obstacles import overlap_along
-from hitgrid.geometry.meshes.manifolds import (
-    Manifold,
-    Row,
-    add_row,
-)
+from hitgrid.geometry.meshes.manifolds import Manifold, Row, add_row
 from hitgrid.geometry.meshes.meetings import first_meeting
-from hitgrid.geometry.meshes.pairs import (
-    intersects_mesh_shape,
-)
+from hitgrid.geometry.meshes.pairs import intersects_mesh_shape
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,

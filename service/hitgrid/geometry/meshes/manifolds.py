@@ -7,10 +7,7 @@ import numpy as np
 
 from hitgrid.arrays import Array, Rows
 from hitgrid.geometry.convex.contacts import Contact
-from hitgrid.geometry.vectors import (
-    Vec,
-    dot,
-)
+from hitgrid.geometry.vectors import Vec, dot
 from hitgrid.jit import inline, linked
 
 POINT, NORMAL, DEPTH, TIME, EXACT, COLUMNS = 0, 3, 6, 7, 8, 9

@@ -3,33 +3,14 @@
 import math
 from typing import NamedTuple
 
-from hitgrid.geometry.bodies import (
-    MESH,
-    Body,
-    ball,
-    moved,
-)
+from hitgrid.geometry.bodies import MESH, Body, ball, moved
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, turned
 from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.containment import holds_middle, middle_of, point_held
-from hitgrid.geometry.meshes.descent import (
-    advance,
-    begin,
-    new_stack,
-    pieces,
-)
-from hitgrid.geometry.meshes.pairs import (
-    closest_approach,
-    plainly_apart,
-)
-from hitgrid.geometry.vectors import (
-    ZERO,
-    Vec,
-    lesser,
-    neg,
-    times,
-)
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
+from hitgrid.geometry.vectors import ZERO, Vec, lesser, neg, times
 from hitgrid.jit import linked
 
 NO_CONTACT = Contact(ZERO, ZERO, -math.inf)
@@ -64,20 +45,20 @@ def deep_meeting(a: Body, b: Body, skin: float, slack: float) -> Meeting:
         if contact.depth > depth and contact.depth >= -reach:
             best = Meeting(first, second, contact)
     if b.form != MESH and holds_middle(a, b):
-        buried = _from_within(a, b, middle_of(b), slack)
+        buried = from_within(a, b, middle_of(b), slack)
         return buried if buried.contact.depth > best.contact.depth else best
     if b.form == MESH and best.contact.depth < -skin / 2:
         for turn in range(2):
             is_held, point = point_held(a, b)
             if is_held:
-                outer, inner, way = _from_within(a, ball(point, 0.0), point, slack)
+                outer, inner, way = from_within(a, ball(point, 0.0), point, slack)
                 return Meeting(inner, outer, turned(way)) if turn else Meeting(outer, inner, way)
             a, b = b, a
     return best
 
 
 @linked
-def _from_within(solid: Body, inner: Body, point: Vec, slack: float) -> Meeting:
+def from_within(solid: Body, inner: Body, point: Vec, slack: float) -> Meeting:
     """The largest ball about a point of `inner` that a solid holds. Its normal leads out."""
     way_in = closest_approach(solid, ball(point, 0.0), math.inf, slack)
     if way_in.depth >= -slack:  # a point on the surface says nothing of a direction

@@ -5,32 +5,12 @@ import math
 import numpy as np
 
 from hitgrid.arrays import Array, Integers, Pairs
-from hitgrid.geometry.bodies import (
-    MESH,
-    Bodies,
-    Body,
-    body_at,
-    slack_between,
-)
+from hitgrid.geometry.bodies import MESH, Bodies, Body, body_at, slack_between
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.meshes import manifolds
 from hitgrid.geometry.meshes.contacts import mesh_contacts
-from hitgrid.geometry.meshes.manifolds import (
-    Manifold,
-    Row,
-    put_row,
-    row_at,
-)
-from hitgrid.geometry.meshes.seams import (
-    grain_at,
-)
-from hitgrid.geometry.vectors import (
-    ZERO,
-    Vec,
-    add,
-    load,
-    neg,
-)
+from hitgrid.geometry.meshes.manifolds import Manifold, Row, put_row, row_at
+from hitgrid.geometry.vectors import ZERO, Vec, add, load, neg
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 from hitgrid.schema.replies import Contacts
 
@@ -82,11 +62,9 @@ def contacts_between(
 ) -> int:
     """In world coordinates. Returns how many rows it wrote."""
     spend(1000)
-    origin, grains = load(first.position, a), (grain_at(first, a), grain_at(second, b))
+    origin = load(first.position, a)
     own, other = body_at(first, a, origin), body_at(second, b, origin)
-    count = local_contacts(
-        own, other, ZERO, margin, grains, slack_between(first, a, second, b), out
-    )
+    count = local_contacts(own, other, ZERO, margin, slack_between(first, a, second, b), out)
     for at in range(count):
         put_row(out, at, in_world(row_at(out, at), origin))
     return count
@@ -99,24 +77,16 @@ def bears_surfaces(body: Body, other: Body) -> bool:
 
 
 @linked
-def local_contacts(
-    a: Body,
-    b: Body,
-    back: Vec,
-    margin: float,
-    grains: tuple[float, float],
-    slack: float,
-    out: Manifold,
-) -> int:
+def local_contacts(a: Body, b: Body, back: Vec, margin: float, slack: float, out: Manifold) -> int:
     """`back` points to where `b` came from, or is zero."""
     if bears_surfaces(b, a):
-        count = mesh_contacts(b, a, neg(back), margin, grains[1], slack, out)
+        count = mesh_contacts(b, a, neg(back), margin, slack, out)
         for at in range(count):
             contact, is_exact, time = row_at(out, at)
             put_row(out, at, Row(turned(contact), is_exact, time))
         return count
     if a.form == MESH:
-        return mesh_contacts(a, b, back, margin, grains[0], slack, out)
+        return mesh_contacts(a, b, back, margin, slack, out)
     put_row(out, 0, Row(convex_contact(a, b, math.inf, slack), True, math.nan))
     return 1
 

@@ -22,12 +22,7 @@ from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.convex.sinking import time_of_sinking
 from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of
-from hitgrid.geometry.meshes.descent import (
-    advance,
-    begin,
-    new_stack,
-    pieces,
-)
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.seams import (
     MOST_FLUSH,
     NO_SURFACE,

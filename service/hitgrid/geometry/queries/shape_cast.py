@@ -13,20 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Slots
-from hitgrid.geometry.bodies import (
-    MESH,
-    PROBE,
-    TRIANGLE,
-    Bodies,
-    Body,
-    body_at,
-    model_at,
-    moved,
-)
+from hitgrid.geometry.bodies import MESH, PROBE, TRIANGLE, Bodies, Body, body_at, model_at, moved
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
+from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.bvh import faces_in
-from hitgrid.geometry.meshes.containment import holds_middle, lets_in
+from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
 from hitgrid.geometry.meshes.descent import (
     advance,
     begin,
@@ -35,20 +27,10 @@ from hitgrid.geometry.meshes.descent import (
     pieces,
     second_face,
 )
-from hitgrid.geometry.meshes.manifolds import (
-    COLUMNS,
-    row_at,
-)
-from hitgrid.geometry.meshes.pairs import (
-    closest_approach,
-    one_holds_other,
-)
-from hitgrid.geometry.meshes.seams import (
-    Surface,
-    flush_of,
-    grain_at,
-    tilt_of,
-)
+from hitgrid.geometry.meshes.manifolds import COLUMNS, row_at
+from hitgrid.geometry.meshes.meetings import from_within
+from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
+from hitgrid.geometry.meshes.seams import Surface, flush_of, grain_at, tilt_of
 from hitgrid.geometry.queries.contact import contacts_between
 from hitgrid.geometry.queries.floors import (
     Floors,
@@ -61,18 +43,7 @@ from hitgrid.geometry.queries.floors import (
     surface_met,
 )
 from hitgrid.geometry.queries.ray import NO_TRIANGLE
-from hitgrid.geometry.vectors import (
-    ZERO,
-    Vec,
-    add,
-    dot,
-    lesser,
-    load,
-    neg,
-    square,
-    sub,
-    times,
-)
+from hitgrid.geometry.vectors import ZERO, Vec, add, dot, lesser, load, neg, square, sub, times
 from hitgrid.jit import inline, linked, scratch, spend, wide
 
 _new_contact = scratch(np.float64, 1, COLUMNS)
@@ -112,8 +83,16 @@ def is_buried_in(body: Body, shape: Body, slack: float) -> bool:
     )
 
 
-@inline
+@linked
 def way_out_of(bodies: Bodies, slot: int, probe: Bodies) -> Contact:
+    """For a convex shape that is buried, by the surface that is nearest to its middle."""
+    origin, slack = load(probe.position, PROBE), slack_for(probe, bodies, slot)
+    body, shape = body_at(bodies, slot, origin), body_at(probe, PROBE, origin)
+    if shape.form != MESH:
+        interior, _, (point, normal, depth) = from_within(body, shape, middle_of(shape), slack)
+        if depth > 0:
+            depth = overlap_along(interior, shape, normal)
+            return Contact(add(origin, point), add(normal, ZERO), depth)
     found = _new_contact()
     contacts_between(bodies, slot, probe, PROBE, 0.0, found)
     return row_at(found, 0).contact

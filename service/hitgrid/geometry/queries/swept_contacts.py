@@ -136,7 +136,7 @@ def _on_the_way(
                 velocity_at(first.motion, point, time), velocity_at(second.motion, point, time)
             )
     count = local_contacts(
-        own, other, back, margin + near.graze, grains, slack_between(bodies, a, bodies, b), out
+        own, other, back, margin + near.graze, slack_between(bodies, a, bodies, b), out
     )
     out[:count, TIME] = time
     swap, since = bears_surfaces(other, own), time

@@ -18,7 +18,8 @@ from hitgrid.geometry.bodies import (
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.rays import hits, settled, through_sphere
 from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of, turning_time_of_impact
-from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.descent import advance, new_stack
+from hitgrid.geometry.meshes.meetings import first_meeting
 from hitgrid.geometry.meshes.pairs import one_holds_other
 from hitgrid.geometry.meshes.substeps import (
     begin_substep,
@@ -145,10 +146,7 @@ def _spheres_time_of_impact(offset: Vec, travel: Vec, radius: float, slack: floa
 def _time(a: Body, b: Body, travel: Vec, margin: float, slack: float) -> float:
     if MESH not in (a.form, b.form):
         return time_of_impact(a, b, travel, 1.0, margin, slack)
-    descent, best = begin(a, b, travel, new_stack()), math.inf
-    while best > 0 and advance(descent, margin + slack, lesser(best, 1.0)):
-        first, second = pieces(descent)
-        best = lesser(best, time_of_impact(first, second, travel, lesser(best, 1.0), margin, slack))
+    best = first_meeting(a, b, travel, margin, slack)[0]
     return 0.0 if best > 0 and one_holds_other(a, b) else best
 
 
