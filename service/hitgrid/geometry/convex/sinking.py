@@ -19,6 +19,7 @@ from hitgrid.geometry.vectors import ZERO, Vec, greater, lesser
 from hitgrid.jit import linked
 
 _HALVINGS = 40
+_FINE_STEPS = 512  # later ones coarsen, or a speck inside a wheel would take millions
 _OF_DEPTH = 0.01  # what is plainly deeper, for bodies that start deep in each other
 _AT_ONCE = 1 / 16  # of the time that it takes to be plainly deeper
 
@@ -34,10 +35,12 @@ def time_of_sinking(
     gap, normal = _separation(a, b, plane, start, near.slack)
     level, least = lesser(gap, 0.0), greater(near.graze / 2, 32 * near.slack)
     plainly = greater(least, -_OF_DEPTH * level)
-    step, level_until = step_before(start), start
+    step, level_until, steps = step_before(start), start, 0
     while gap > level - plainly and step.end > step.start:
         if step.end >= 1 or level_until > until:
             return math.inf
+        steps += 1
+        plainly *= 1.05 if steps > _FINE_STEPS else 1.0
         step = next_step(a, b, normal, gap, level - 2 * plainly, step, 1.0)
         gap, normal = _separation(a, b, plane, step.end, near.slack)
         if gap > 0:  # once it is out, any touch is a new one
