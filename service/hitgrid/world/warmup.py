@@ -54,13 +54,6 @@ def _meshes() -> None:
     world.collisions(tolerance=0.1)
 
 
-def _turns() -> None:
-    world, bat = World(), {"type": "box", "half_extents": [1, 0.1, 0.1]}
-    turning = {"id": 1, "shape": bat, "fast": True, "sweep_rotation": True}
-    world.update(upsert=[turning, {"id": 2, "shape": _BALL}])
-    world.tick(update={"move": {"ids": [1], "rotations": [[0, 1, 0, 1]]}}, contacts=True)
-
-
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -80,7 +73,6 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
-    "turns": _turns,
     "examples": _examples,
     "string ids": _string_ids,
 }
