@@ -42,7 +42,7 @@ class Link:
         self.connection.request(method, path, body, MSGPACK)
         reply = self.connection.getresponse()
         content = reply.read()
-        if reply.status != 200:
+        if reply.status not in (200, 204):
             raise OSError(f"{method} {path}: {reply.status} {content[:200]!r}")
         return content
 
@@ -56,6 +56,13 @@ class Link:
 @contextmanager
 def serving(command: list[str] = HITGRID, **variables: str) -> Iterator[int]:
     """The port of a server that is ready. It is stopped, and its data removed, afterwards."""
+    with running(command, **variables) as (port, _):
+        yield port
+
+
+@contextmanager
+def running(command: list[str] = HITGRID, **variables: str) -> Iterator[tuple[int, Path]]:
+    """The same, and the server's folder in /proc."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
@@ -67,7 +74,7 @@ def serving(command: list[str] = HITGRID, **variables: str) -> Iterator[int]:
         )
         try:
             _wait_until_ready(port, process)
-            yield port
+            yield port, Path(f"/proc/{process.pid}")
         finally:
             process.terminate()
             process.wait()
