@@ -1,0 +1,149 @@
+"""Takes a walker out of what it overlaps, and restores its skin.
+
+The deepest piece gives a plane to get beyond, the shortest push beyond all planes so far is tried,
+and so on until none is left. Where there is no room for the whole skin, less will do. A walker that
+is crushed looks for the nearest free place that it can get to, and stays if there is none.
+"""
+
+import math
+
+import numpy as np
+
+from hitgrid.geometry.bodies import MESH, body_at, moved
+from hitgrid.geometry.convex.halfspaces import Planes, put_plane, shortest_beyond
+from hitgrid.geometry.meshes.contacts import mesh_contacts
+from hitgrid.geometry.meshes.containment import holds_middle
+from hitgrid.geometry.meshes.manifolds import COLUMNS, row_at
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Vec,
+    add,
+    along,
+    cross,
+    dot,
+    greater,
+    length,
+    load,
+    perpendicular,
+    times,
+)
+from hitgrid.jit import inline, linked, metered, scratch
+from hitgrid.walking.casting import GIVE, Hit, cast, facing, gap_along, separation
+from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
+from hitgrid.walking.walkers import OBJECTS, PIECES, Walker
+
+_MOST_PLANES, _MOST_MESHES, _MOST_HALVINGS = 24, 4, 8
+_LEVERAGE = 8  # a push may be this many times the overlap; a longer one is out of a wedge
+_HEADINGS = 8
+_new_planes = scratch(np.float64, _MOST_PLANES, 4)
+_new_contact = scratch(np.float64, 1, COLUMNS)
+
+
+@linked
+def freed(walker: Walker) -> Vec:
+    """Where a walker starts from."""
+    at = ZERO
+    for _ in range(_MOST_MESHES):
+        nearest = _nearest(walker, at)
+        mesh = _mesh_around(walker, at, nearest)
+        if mesh < 0:
+            break
+        at = add(at, _push_from(walker, at, mesh))
+    if nearest.gap >= walker.skin * (1 - 2 * GIVE):
+        return at
+    pushed, gap = _pushed_clear(walker, at)
+    return pushed if gap > 0 else _squeezed_out(walker, at)
+
+
+@linked
+def _nearest(walker: Walker, at: Vec) -> Hit:
+    """The nearest piece or the deepest, if any is within the skin."""
+    cover(walker, at, ZERO, ZERO)
+    nearby, body, (low, high) = walker.nearby, moved(walker.body, at), swept_box(walker, at, ZERO)
+    best, work = Hit(-1, 0.0, walker.skin * (1 - 2 * GIVE), ZERO, ZERO), 0
+    for row in range(nearby.counts[PIECES]):
+        work = metered(work, 20)
+        if meets_box(nearby, row, low, high):
+            piece = piece_at(walker, row)
+            face = facing(walker, row, piece, body)
+            if face == ZERO or gap_along(piece, body, face) < best.gap:
+                gap, normal, point = separation(piece, face, body, walker.skin)
+                best = Hit(nearby.owners[row], 0.0, gap, normal, point) if gap < best.gap else best
+    return best
+
+
+@linked
+def _mesh_around(walker: Walker, at: Vec, nearest: Hit) -> int:
+    """One that a walker's core cuts or is buried in, so that no one triangle shows the way out."""
+    bodies, nearby = walker.course.bodies, walker.nearby
+    if nearest.gap <= -walker.body.radius and bodies.form[nearest.slot] == MESH:
+        return nearest.slot
+    for slot in nearby.objects[: nearby.counts[OBJECTS]]:
+        if bodies.form[slot] == MESH and holds_middle(
+            body_at(bodies, slot, walker.origin), moved(walker.body, at)
+        ):
+            return int(slot)
+    return -1
+
+
+@linked
+def _push_from(walker: Walker, at: Vec, slot: int) -> Vec:
+    mesh, found = body_at(walker.course.bodies, slot, walker.origin), _new_contact()
+    mesh_contacts(mesh, moved(walker.body, at), ZERO, 0.0, 1e-10 * length(walker.extent), found)
+    _, normal, depth = row_at(found, 0).contact
+    return times(normal, greater(depth, 0.0) + walker.skin / 64)
+
+
+@linked
+def _pushed_clear(walker: Walker, start: Vec) -> tuple[Vec, float]:
+    """The clearest place that was found, and its gap. No push goes through anything."""
+    planes, push, wanted, count = _new_planes(), ZERO, walker.skin, 0
+    best, best_gap = start, -math.inf
+    while count < _MOST_PLANES:
+        hit, at = cast(walker, start, push), add(start, push)
+        reached = times(push, hit.time)
+        if hit.slot < 0 or hit.gap + dot(push, hit.normal) * (1 - hit.time) > 0:
+            hit, reached = _nearest(walker, at), push
+            if hit.gap > best_gap:
+                best, best_gap = at, hit.gap
+            if hit.gap >= wanted * (1 - 2 * GIVE):
+                break
+        put_plane(planes, count, hit.normal, dot(reached, hit.normal) - hit.gap)
+        count += 1
+        push, wanted = _push_beyond(planes[:count], wanted, walker.skin)
+        if wanted == 0:
+            break
+    return best, best_gap
+
+
+@inline
+def _push_beyond(planes: Planes, gap: float, skin: float) -> tuple[Vec, float]:
+    """The shortest push that leaves a gap or a share of it, and that share: zero if none fits."""
+    shifted = _new_planes()[: len(planes)]
+    while gap > skin / 2**_MOST_HALVINGS:
+        deepest = 0.0
+        for row in range(len(planes)):
+            put_plane(shifted, row, load(planes, row), planes[row, 3] + gap)
+            deepest = greater(deepest, shifted[row, 3])
+        push = shortest_beyond(shifted, GIVE * gap / 4)
+        if length(push) <= _LEVERAGE * deepest:
+            return push, gap
+        gap /= 2
+    return ZERO, 0.0
+
+
+@linked
+def _squeezed_out(walker: Walker, start: Vec) -> Vec:
+    """Sideways or upwards, by up to twice the walker's size."""
+    up, side = walker.course.up, perpendicular(walker.course.up)
+    distance = walker.half_width / 8
+    while distance <= 4 * length(walker.extent):
+        for heading in range(_HEADINGS + 1):
+            angle = 2 * math.pi * heading / _HEADINGS
+            way = along(times(side, math.cos(angle)), cross(up, side), math.sin(angle))
+            way = times(way if heading < _HEADINGS else up, distance)
+            at, gap = _pushed_clear(walker, along(start, way, cast(walker, start, way).time))
+            if gap > 0:
+                return at
+        distance *= 2
+    return start

@@ -1,0 +1,169 @@
+"""Gathers the pieces near a walker, once for all the casts of a step."""
+
+import math
+
+from hitgrid.domains.cells import cells_at
+from hitgrid.domains.filters import may_pair
+from hitgrid.domains.gathering import sort_by_key
+from hitgrid.domains.joins import FULL, meet_box, second_of
+from hitgrid.domains.paths import meet_path
+from hitgrid.geometry.bodies import MESH, NO_MODEL, TRIANGLE, Body, body_at, centre_from, obb
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    ZERO,
+    Vec,
+    add,
+    centre_and_half,
+    cross,
+    largest,
+    load,
+    lower,
+    max_abs,
+    splat,
+    store,
+    sub,
+    unit,
+    upper,
+)
+from hitgrid.jit import inline, linked, metered
+from hitgrid.walking.walkers import (
+    CORNER,
+    FIRST_EDGE,
+    HIGH,
+    LOW,
+    NORMAL,
+    OBJECTS,
+    OVERFLOWED,
+    PIECES,
+    SECOND_EDGE,
+    Course,
+    Nearby,
+    Walker,
+)
+
+_LONG = 8  # a way this many times a walker's size is followed, rather than boxed
+
+
+@inline
+def forget(nearby: Nearby) -> None:
+    store(nearby.box, LOW, splat(math.inf))
+    store(nearby.box, HIGH, splat(-math.inf))
+
+
+@inline
+def swept_box(walker: Walker, at: Vec, travel: Vec) -> tuple[Vec, Vec]:
+    """Around a walker and its skin, on its way."""
+    centre, half = add(walker.centre, at), add(walker.extent, splat(walker.skin))
+    return add(sub(centre, half), lower(travel, ZERO)), add(add(centre, half), upper(travel, ZERO))
+
+
+@inline
+def cover(walker: Walker, at: Vec, travel: Vec, below: Vec) -> None:
+    """Have `nearby` hold all that a walker may meet on a way, and then on the way `below`."""
+    box, (low, high) = walker.nearby.box, swept_box(walker, at, travel)
+    low, high = add(low, lower(below, ZERO)), add(high, upper(below, ZERO))
+    if largest(upper(sub(load(box, LOW), low), sub(high, load(box, HIGH)))) <= 0:
+        return
+    leeway = splat(2 * walker.skin + walker.half_width / 8)
+    if max_abs(travel) > _LONG * (largest(walker.extent) + walker.skin):
+        low, high = swept_box(walker, at, ZERO)
+        _gather(walker, sub(low, leeway), add(high, leeway), travel)
+        forget(walker.nearby)
+    else:
+        store(box, LOW, sub(low, leeway))
+        store(box, HIGH, add(high, leeway))
+        _gather(walker, load(box, LOW), load(box, HIGH), ZERO)
+
+
+@linked
+def _gather(walker: Walker, low: Vec, high: Vec, travel: Vec) -> int:
+    """Returns how many. They are in id order, so that ties fall alike whatever the grids are."""
+    bodies, nearby = walker.course.bodies, walker.nearby
+    centre, half = centre_and_half(low, high)
+    nearby.counts[OBJECTS] = _find_objects(walker, low, high, travel)
+    nearby.counts[PIECES] = 0
+    for slot in nearby.objects[: nearby.counts[OBJECTS]]:
+        if bodies.form[slot] != MESH:
+            middle, extent = centre_from(bodies, slot, walker.origin), load(bodies.extent, slot)
+            _add_piece(nearby, slot, sub(middle, extent), add(middle, extent))
+            continue
+        mesh = body_at(bodies, slot, walker.origin)
+        descent = begin(mesh, obb(centre, half), travel, new_stack())
+        while not nearby.counts[OVERFLOWED] and advance(descent, 0.0, 1.0):
+            _add_triangle(nearby, slot, pieces(descent)[0])
+    return int(nearby.counts[PIECES])
+
+
+@inline
+def _find_objects(walker: Walker, low: Vec, high: Vec, travel: Vec) -> int:
+    course, slots, origin = walker.course, walker.nearby.objects, walker.origin
+    rounding = splat(4 * EPSILON * max_abs(origin))
+    box, count, work = (sub(add(origin, low), rounding), add(add(origin, high), rounding)), 0, 0
+    for address in course.grids:
+        cells = cells_at(address)
+        if travel == ZERO:
+            found = meet_box(cells, box, 0, slots, count)
+        else:
+            found = meet_path(cells, box, travel, 0, slots, count)
+        if found == FULL:
+            walker.nearby.counts[OVERFLOWED] = True
+            return 0
+        for row in range(count, found):
+            work = metered(work, 100)
+            slots[count] = slot = cells.owners[second_of(slots[row])]
+            count += _blocks(course, slot, walker.slot)
+    sort_by_key(slots[:count], course.keys)
+    distinct = 0
+    for slot in slots[:count]:
+        slots[distinct] = slot
+        distinct += not distinct or slots[distinct - 1] != slot
+    return distinct
+
+
+@inline
+def _blocks(course: Course, slot: int, walker: int) -> bool:
+    bodies = course.bodies
+    if not (bodies.alive[slot] and bodies.layer[slot] & course.mask):
+        return False
+    root = slot
+    while course.parents[root]:
+        root = course.parents[root]
+    return root != walker and may_pair(bodies, slot, walker)
+
+
+@inline
+def _add_piece(nearby: Nearby, slot: int, low: Vec, high: Vec) -> int:
+    """Returns its row. Once there is no room, that is the last, and all results are void."""
+    row = min(nearby.counts[PIECES], len(nearby.pieces) - 1)
+    nearby.counts[OVERFLOWED] |= row < nearby.counts[PIECES]
+    nearby.counts[PIECES], nearby.owners[row] = row + 1, slot
+    store(nearby.pieces[row], LOW, low)
+    store(nearby.pieces[row], HIGH, high)
+    return int(row)
+
+
+@inline
+def _add_triangle(nearby: Nearby, slot: int, triangle: Body) -> None:
+    corner, (_, first, second) = triangle.centre, triangle.basis
+    low, high = lower(lower(first, second), ZERO), upper(upper(first, second), ZERO)
+    piece = nearby.pieces[_add_piece(nearby, slot, add(corner, low), add(corner, high))]
+    store(piece, NORMAL, unit(cross(first, second)))
+    store(piece, CORNER, corner)
+    store(piece, FIRST_EDGE, first)
+    store(piece, SECOND_EDGE, second)
+
+
+@inline
+def meets_box(nearby: Nearby, row: int, low: Vec, high: Vec) -> bool:
+    piece = nearby.pieces[row]
+    return largest(upper(sub(load(piece, LOW), high), sub(low, load(piece, HIGH)))) <= 0
+
+
+@inline
+def piece_at(walker: Walker, row: int) -> Body:
+    bodies, slot, piece = walker.course.bodies, walker.nearby.owners[row], walker.nearby.pieces[row]
+    if bodies.form[slot] != MESH:
+        return body_at(bodies, slot, walker.origin)
+    edges = ZERO, load(piece, FIRST_EDGE), load(piece, SECOND_EDGE)
+    return Body(TRIANGLE, load(piece, CORNER), edges, ZERO, 0.0, NO_MODEL, False)

@@ -1,0 +1,108 @@
+"""What the kernels know of a walk, and of one walker."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from hitgrid.arrays import Addresses, Array, Integers, Keys, Owners, Rows, Slots, Vectors
+from hitgrid.geometry.bodies import Bodies, Body, ball, body_at, height, offset_at
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    ZERO,
+    Vec,
+    along,
+    cross,
+    dot,
+    greater,
+    largest,
+    lesser,
+    load,
+    max_abs,
+    neg,
+    perpendicular,
+)
+from hitgrid.jit import Struct, inline
+
+LOW, HIGH, NORMAL, CORNER, FIRST_EDGE, SECOND_EDGE = range(6)
+Pieces = Annotated[Array, Rows(np.float64, (6, 3))]
+"""Triangles and whole convex bodies. The latter have only `LOW` and `HIGH`."""
+
+OBJECTS, PIECES, OVERFLOWED = range(3)
+_THINNEST_SKIN = 1e-5  # of a walker's size: across less, a normal is mostly rounding
+
+
+class Course(Struct):
+    """A world, and the rules that all its walkers follow."""
+
+    bodies: Bodies
+    keys: Keys
+    parents: Owners
+    grids: Addresses
+    up: Vec
+    skin: float
+    least_rise: float  # the upward part of the normal of the steepest ground
+    step_height: float
+    snap: float
+    mask: int
+
+
+class Nearby(Struct):
+    """What may block a walker within a box. Each thread has its own."""
+
+    box: Vectors  # its low and its high corner
+    counts: Integers  # `OBJECTS`, `PIECES`, and whether either has `OVERFLOWED`
+    objects: Slots
+    pieces: Pieces
+    owners: Slots  # of the pieces
+
+    @classmethod
+    def with_room(cls, room: int) -> "Nearby":
+        """For so many objects, and as many pieces."""
+        objects, owners = np.empty(room, np.int64), np.empty(room, np.int64)
+        return cls(np.empty((2, 3)), np.zeros(3, np.int64), objects, np.empty((room, 6, 3)), owners)
+
+
+class Walker(NamedTuple):
+    """All places are relative to `origin`, where it started, so they are exact far from zero."""
+
+    course: Course
+    nearby: Nearby
+    slot: int
+    origin: Vec
+    body: Body
+    centre: Vec  # of its upright bounds
+    extent: Vec
+    skin: float
+    feet: float  # the height of its lowest point
+    half_width: float  # the lesser of two, across `up`
+
+
+@inline
+def walker_in(course: Course, nearby: Nearby, slot: int, translation: Vec) -> Walker:
+    bodies, up = course.bodies, course.up
+    origin, extent = load(bodies.position, slot), load(bodies.extent, slot)
+    body, side = body_at(bodies, slot, origin), perpendicular(up)
+    rounding = 16 * EPSILON * (max_abs(origin) + max_abs(translation))
+    skin = greater(course.skin, _THINNEST_SKIN * largest(extent) + rounding)
+    width = lesser(_width(body, side), _width(body, cross(up, side)))
+    centre, feet = offset_at(bodies, slot), -height(body, neg(up))
+    return Walker(course, nearby, slot, origin, body, centre, extent, skin, feet, width / 2)
+
+
+@inline
+def _width(body: Body, axis: Vec) -> float:
+    return height(body, axis) + height(body, neg(axis))
+
+
+@inline
+def feeler_of(walker: Walker) -> Walker:
+    """A point with a thinner skin, which fits between the walker and what that touches."""
+    course, nearby, slot, origin = walker[:4]
+    point = ball(ZERO, 0.0)
+    return Walker(course, nearby, slot, origin, point, ZERO, ZERO, walker.skin / 8, 0.0, 0.0)
+
+
+@inline
+def level(v: Vec, up: Vec) -> Vec:
+    """The horizontal part of a vector."""
+    return along(v, up, -dot(v, up))
