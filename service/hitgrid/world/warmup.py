@@ -54,6 +54,11 @@ def _meshes() -> None:
     world.collisions(tolerance=0.1)
 
 
+def _walks() -> None:
+    spawn = [{"shape": _BALL, "ids": [1]}]
+    World().update(spawn=spawn, walk={"ids": [1], "translations": [[1, 0, 0]]})
+
+
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -73,6 +78,7 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
+    "walks": _walks,
     "examples": _examples,
     "string ids": _string_ids,
 }
