@@ -87,6 +87,7 @@ def test_the_life_of_a_mesh(room):
         "bounds": bounds,
         "area": 24,
         "closed": True,
+        "open_edges": 0,
     }
     assert room.call("GET", "/meshes") == {"meshes": [described]}
     assert room.call("GET", "/meshes/crate") == cube(1)

@@ -23,6 +23,7 @@ def test_area_queries(gallery):
     assert (found["ids"], found["contacts"]["depths"]) == ([1, "wall"], pytest.approx([-8, 2]))
     push = {"shape": BALL, "position": [0, 0, 6], "translation": [0, 0, -8]}
     stop = {"id": "wall", "time": 0.5, "point": [0, 0, 1], "normal": [0, 0, 1], "depth": 0}
+    stop["triangle"] = None
     assert gallery.call("POST", "/sweep", push) == stop
     assert gallery.call("POST", "/sweep", push | {"mask": 2}) == dict.fromkeys(stop)
     drag = VIEW | {"rect": {"x": 500, "y": 400, "width": -200, "height": -200}}
