@@ -14,6 +14,7 @@ MAX_ID = 2**53 - 1  # the last integer that a JavaScript client can hold
 MAX_ID_CHARACTERS = 256
 MAX_DATA_BYTES = 4096
 MAX_DATA_DEPTH = 64
+MAX_DEPTH = 64  # the ancestors of one object
 
 # Beyond these, indices overflow and tests are no longer exact.
 _CEILINGS: dict[str, Any] = {"max_objects": 50_000_000, "max_coordinate": MAX_LENGTH}

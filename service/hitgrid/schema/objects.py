@@ -51,6 +51,8 @@ class Posed(RequestModel):
 class Traits(Posed):
     """All that an object has beside its id and its shape."""
 
+    parent: Id | None = None
+    """The object in whose frame the pose and the velocity are. It takes this one with it."""
     volume: Volume = "exact"
     """What stands for the object in every test: its shape, or a bounding volume."""
     pickable: Flag = True
@@ -79,6 +81,7 @@ class TraitKeywords(TypedDict, total=False):
     rotation: VectorLike
     scale: VectorLike
     matrix: MatrixLike | None
+    parent: IdLike | None
     volume: Volume
     pickable: bool
     static: bool
@@ -161,6 +164,7 @@ SPAWN_COLUMNS = {
     "rotations": "rotation",
     "scales": "scale",
     "velocities": "velocity",
+    "parents": "parent",
 }
 
 
@@ -173,6 +177,7 @@ class Spawn(Traits):
     rotations: Rotations | None = None
     scales: Scales | None = None
     velocities: Vectors | None = None
+    parents: Ids | None = None
 
     if TYPE_CHECKING:
 
@@ -185,6 +190,7 @@ class Spawn(Traits):
             rotations: RowsLike | None = ...,
             scales: RowsLike | None = ...,
             velocities: RowsLike | None = ...,
+            parents: IdsLike | None = ...,
             **traits: Unpack[TraitKeywords],
         ) -> None: ...
 
@@ -196,7 +202,7 @@ class Spawn(Traits):
                 continue
             if shared in self.model_fields_set:
                 raise ValueError(f"give either {shared} or {column}, not both")
-            if self.matrix and shared != "velocity":
+            if self.matrix and shared in _POSE:
                 raise ValueError(f"give either matrix or {column}, not both")
         return self
 

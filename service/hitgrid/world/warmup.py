@@ -61,6 +61,11 @@ def _turns() -> None:
     world.tick(update={"move": {"ids": [1], "rotations": [[0, 1, 0, 1]]}}, contacts=True)
 
 
+def _parents() -> None:
+    world = World()
+    world.update(spawn=[{"shape": _BALL, "ids": [1]}, {"shape": _BALL, "ids": [2], "parent": 1}])
+
+
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -81,6 +86,7 @@ _TASKS = {
     "crowd": _crowd,
     "meshes": _meshes,
     "turns": _turns,
+    "parents": _parents,
     "examples": _examples,
     "string ids": _string_ids,
 }

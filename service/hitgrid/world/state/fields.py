@@ -18,12 +18,14 @@ from hitgrid.limits import MAX_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state.state import State
-from hitgrid.world.state.table import DERIVED
+from hitgrid.world.state.table import DERIVED, LOCAL_POSE, POSE
 
 # A matrix comes after the position, which it overrides. `sweep_rotation` comes before any turn,
 # since it decides whether that is noted.
-FIELDS = tuple(dict.fromkeys(("shape", "sweep_rotation", *Traits.model_fields)))
-GEOMETRIC = {"shape", "volume", "rotation", "scale", "matrix"}
+# `parent` is not one of them, as it waits for the whole update.
+_TRAITS = (name for name in Traits.model_fields if name != "parent")
+FIELDS = tuple(dict.fromkeys(("shape", "sweep_rotation", *_TRAITS)))
+GEOMETRIC = {"parent", "shape", "volume", "rotation", "scale", "matrix"}
 """The fields that bounds depend on."""
 SHAPE_COLUMNS = ("shape", "size", "model", "solid")
 VOLUMES: tuple[Volume, ...] = get_args(Volume)
@@ -31,6 +33,8 @@ VOLUMES: tuple[Volume, ...] = get_args(Volume)
 
 class Writer:
     """Writes fields of some slots. Values come one for each slot, or one for all."""
+
+    _prefix = ""
 
     def __init__(self, state: State, slots: Slots, where: str, *, save: bool = True) -> None:
         self._state, self._slots, self._where, self._save = state, slots, where, save
@@ -62,11 +66,18 @@ class Writer:
 
     def change(self, field: str, values: Sequence[Any] | Array) -> None:
         """Write a field of objects that go on existing, so that a tick can sweep the change."""
-        state, table = self._state, self._state.table
-        # Between ticks, nobody knows yet whether the next will sweep a rotation.
-        if field in ("rotation", "matrix") and not (
-            state.is_ticking and table.is_blank("sweep_rotation")
+        state, slots = self._state, self._slots
+        if (
+            field in POSE
+            and state.has_parents
+            and (is_child := state.table["parent"][slots] != 0).any()
         ):
+            values = np.asarray(values, np.float64)
+            _LocalWriter(state, slots[is_child], self._where).set(field, values[is_child])
+            Writer(state, slots[~is_child], self._where).change(field, values[~is_child])
+            return
+        if field in ("rotation", "matrix") and state.notes_turns:
+            table = state.table
             starts = np.empty((len(self._slots), 4))
             find_starts(
                 table.bodies, table["start_rotation"], self._slots, field == "matrix", starts
@@ -76,6 +87,7 @@ class Writer:
 
     def teleport(self) -> None:
         """Let no sweep start before the present pose."""
+        self._state.open.teleported.append(self._slots)
         self._state.table.copy("position", "origin", self._slots, save=self._save)
         if not self._state.table.is_blank("start_rotation"):
             self._write("start_rotation", [NOT_TURNED])
@@ -88,14 +100,14 @@ class Writer:
         check_reach(self._state, fit_bounds(self._state, self._slots), self._where)
 
     def _write(self, name: str, values: Any) -> None:
-        self._state.table.write(name, self._slots, values, save=self._save)
+        self._state.table.write(self._prefix + name, self._slots, values, save=self._save)
 
     def _set_positions(self, slots: Slots, positions: Vectors) -> None:
         # A request's own numbers are known to be within the highest limit.
         if len(positions) and self._state.limits.max_coordinate < MAX_LENGTH:
             farthest = max(positions.max(), -positions.min())
             self._state.limits.check("max_coordinate", farthest, self._where)
-        self._state.table.write("position", slots, positions, save=self._save)
+        self._state.table.write(f"{self._prefix}position", slots, positions, save=self._save)
 
     def _set_shapes(self, shapes: Sequence[Shape] | Array) -> None:
         rows = [shape_row(self._state, shape, self._where) for shape in shapes]
@@ -113,8 +125,14 @@ class Writer:
             slots = slots if all(given) else slots[given]
             values = np.array([matrix for matrix in values if matrix is not None])
         columns = values.reshape(-1, 4, 4)[:, :, :3]
-        self._state.table.write("matrix", slots, columns[:, :3], save=self._save)
+        self._state.table.write(f"{self._prefix}matrix", slots, columns[:, :3], save=self._save)
         self._set_positions(slots, columns[:, 3].copy())
+
+
+class _LocalWriter(Writer):
+    """Writes the poses of children, in their parents' frames."""
+
+    _prefix = "local_"
 
 
 def fit_bounds(state: State, slots: Slots) -> float:
@@ -209,14 +227,14 @@ def object_at(state: State, slot: int) -> Object:
     }
     if table["sweep_rotation"][slot]:  # else it is not sent, as older clients would refuse it
         fields["sweep_rotation"] = True
-    vectors = (
-        ("velocity",)
-        if table["has_matrix"][slot]
-        else ("position", "rotation", "scale", "velocity")
-    )
-    fields |= {name: tuple(table[name][slot].tolist()) for name in vectors}
-    if table["has_matrix"][slot]:
-        columns = np.vstack((table["matrix"][slot], table["position"][slot]))
+    if parent := table["parent"].item(slot):  # likewise
+        fields["parent"] = state.ids.one(parent)
+    pose = dict(zip(POSE, table.several(LOCAL_POSE if parent else POSE), strict=True))
+    fields["velocity"] = tuple(table["velocity"][slot].tolist())
+    if not pose["has_matrix"][slot]:
+        fields |= {name: tuple(pose[name][slot].tolist()) for name in POSE[:3]}
+    else:
+        columns = np.vstack((pose["matrix"][slot], pose["position"][slot]))
         fields["matrix"] = tuple(np.column_stack((columns, (0, 0, 0, 1))).ravel().tolist())
     return Object.model_construct(
         id=state.ids.one(slot),

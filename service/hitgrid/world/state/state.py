@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Slots
+from hitgrid.arrays import Array, Slots
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, QueryFilter
 from hitgrid.domains.grid import Grid
@@ -17,6 +17,7 @@ from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings
 from hitgrid.world.state.catalogue import Catalogue
+from hitgrid.world.state.children import Children
 from hitgrid.world.state.deferred_frees import DeferredFrees
 from hitgrid.world.state.facts import Facts
 from hitgrid.world.state.history import History
@@ -73,6 +74,7 @@ class State:
         self._views: dict[tuple[bool, bool], View] = {}
         self._preparing = threading.RLock()  # held by the query that makes what all will share
         self._candidates: Candidates | None = None
+        self._children: Children | None = None
         self._frees = DeferredFrees(self.table, self.ids)
         if len(named := np.flatnonzero(self.ids.keys != FREE)):
             table = self.table
@@ -121,6 +123,22 @@ class State:
         return self.candidates.index
 
     @property
+    def has_parents(self) -> bool:
+        """False only if no object is a child."""
+        return not self.table.is_blank("parent")
+
+    @property
+    def children(self) -> Children:
+        """Those of each object."""
+        self._children = self._children or Children(self.table)
+        return self._children
+
+    @property
+    def notes_turns(self) -> bool:
+        """Whether the next tick may sweep a rotation. Between ticks, nobody knows yet."""
+        return not (self.is_ticking and self.table.is_blank("sweep_rotation"))
+
+    @property
     def is_small(self) -> bool:
         """Whether a tick or a single query is quicker with no grids."""
         return self.facts.used_slots <= self.most_slots_if_small
@@ -138,7 +156,7 @@ class State:
 
     def drop_index(self) -> None:
         """Have it built afresh."""
-        self._candidates = None
+        self._candidates = self._children = None
 
     def validate(self) -> None:
         """For tests: assert what must hold of every index, between calls."""
@@ -147,6 +165,8 @@ class State:
         assert (self.ids.keys[self.slots_that_matter()] != FREE).all()
         if self._candidates:
             self._candidates.validate()
+        if self._children:
+            self._children.validate()
 
     def slots_that_matter(self) -> Slots:
         """Those of the objects, and of the removed ones that the last tick's pairs name."""
@@ -188,6 +208,14 @@ class State:
         self.set_data(slots, [None])
         self.facts.objects -= len(slots)
         self.changed(slots, replaced=True)
+        if self._children:
+            self._children.refile(slots)
+
+    def set_parents(self, slots: Slots, parents: Array | int, *, save: bool = True) -> None:
+        """Write the `parent` column."""
+        self.table.write("parent", slots, parents, save=save)
+        if self._children:
+            self._children.refile(slots)
 
     def set_data(self, slots: Slots, texts: list[bytes | None]) -> None:
         """Write the `data` column, from a text for each slot or one for all."""
@@ -230,6 +258,9 @@ class State:
         if self._candidates:
             for slots in transaction.touched:
                 self._candidates.index.note(slots, replaced=True)
+        if self._children:
+            for slots in transaction.touched:
+                self._children.refile(slots)
 
     def _roll_forward(self, transaction: Transaction) -> None:
         self.ids.mend()

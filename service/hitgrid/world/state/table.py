@@ -38,6 +38,11 @@ COLUMNS: dict[str, Any] = {
     "grouped": "?",
     "group": "i8",
     "parent": "i4",  # a slot, or zero
+    "local_position": _VECTOR,  # a child's pose in its parent's frame; those above are the world's
+    "local_rotation": ("f8", 4),
+    "local_scale": _VECTOR,
+    "local_has_matrix": "?",
+    "local_matrix": ("f8", (3, 3)),
     "data": "O",  # JSON as bytes, or something false
     "form": "u1",
     "offset": _VECTOR,
@@ -47,6 +52,8 @@ COLUMNS: dict[str, Any] = {
     "newborn": "?",  # no tick has seen its id
     "died": "i8",  # the first tick after its latest removal
 }
+POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
+LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
 DERIVED = ("form", "offset", "extent", "radius")
 # These are also written by other means than `Table.write`.
 _NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "died"}
@@ -109,6 +116,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns["alive"])
+
+    def several(self, names: tuple[str, ...]) -> Any:
+        """Some columns, as a tuple."""
+        return tuple(map(self.columns.__getitem__, names))
 
     def is_blank(self, name: str) -> bool:
         """Whether a column has only held zeros, since it was made or cleared."""

@@ -31,5 +31,9 @@ class Transaction:
     removed: list[Array] = field(default_factory=list)
     touched: list[Array] = field(default_factory=list)
     """The slots that the index was told of."""
+    followed: int = 0
+    """How many of those the children have followed."""
+    teleported: list[Array] = field(default_factory=list)
+    """The slots whose descendants have yet to be teleported too."""
     follow_up: deque[Callable[[], object]] = field(default_factory=deque)
     """Work that cannot be undone, and so waits for the commit. Each does no harm if redone."""

@@ -19,6 +19,7 @@ from hitgrid.world.step.continuous import swept_slots, timed_contacts, touched_o
 from hitgrid.world.step.ordering import changes
 from hitgrid.world.step.pairs import gathered, present_pairs
 from hitgrid.world.step.phases import add_tick
+from hitgrid.world.writes.following import follow
 from hitgrid.world.writes.updates import apply_update
 from hitgrid.world.writes.walking import walk
 
@@ -29,6 +30,7 @@ def tick(state: State, request: Tick) -> Ticked:
     _advance(state, request)
     update = request.update
     walked = walk(state, update, "update.") if update and update.walk else None
+    follow(state)
     updated = perf_counter()
     if not state.is_small:
         _ = state.index
@@ -79,13 +81,29 @@ def _advance(state: State, request: Tick) -> None:
     if request.update:
         apply_update(state, request.update, "update.")
     if request.dt and len(slots := np.flatnonzero(table["has_velocity"] & table["alive"])):
+        _move_by_velocities(state, slots, request.dt)
+
+
+def _move_by_velocities(state: State, slots: Slots, dt: float) -> None:
+    table = state.table
+
+    def drifted(column: str, slots: Slots) -> Vectors:
         moved = np.empty((len(slots), 3))
-        farthest = _drift(table["position"], table["velocity"], slots, request.dt, moved)
+        farthest = _drift(table[column], table["velocity"], slots, dt, moved)
         state.limits.check("max_coordinate", farthest, "dt")
-        state.open.redo.append(Drifted(request.dt))
-        table.save("position", slots)
-        assign(table["position"], slots, moved)
-        state.changed(slots, replaced=False)
+        return moved
+
+    state.open.redo.append(Drifted(dt))
+    state.changed(slots, replaced=False)
+    if state.has_parents and len(children := slots[(is_child := table["parent"][slots] != 0)]):
+        # Loading `Drifted` moves these too, as if they had no parents.
+        table.write("position", children, table["position"][children])
+        table.write("local_position", children, drifted("local_position", children))
+        slots = slots[~is_child]
+    moved = drifted("position", slots)
+    table.save("position", slots)
+    assign(table["position"], slots, moved)
+    follow(state)
 
 
 @kernel

@@ -41,6 +41,12 @@ STORED_COLUMNS: dict[str, np.dtype[Any]] = {
     "group": INTEGER,
     "sweep_rotation": np.dtype("?"),
     "start_rotation": np.dtype(("<f8", 4)),
+    "parent": np.dtype("<i4"),
+    "local_position": _VECTOR,
+    "local_rotation": np.dtype(("<f8", 4)),
+    "local_scale": _VECTOR,
+    "local_has_matrix": np.dtype("?"),
+    "local_matrix": np.dtype(("<f8", (3, 3))),
 }
 STORED_TEXTS = ("data",)
 STRING_ID = -1

@@ -106,6 +106,8 @@ def repacked(state: State) -> State:
     """The same world in as few slots as it needs. The old state is left as it is."""
     slots, old, names = np.append(0, state.slots_that_matter()), state.table, state.ids.names
     columns = {name: old[name].take(slots, axis=0) for name in COLUMNS if not old.is_blank(name)}
+    if "parent" in columns:
+        columns["parent"][:] = slots.searchsorted(columns["parent"] * columns["alive"])
     ids = Ids(state.ids.keys[slots], None if names is None else names[slots])
     pairs = slots.searchsorted(state.facts.pairs).astype(np.int32)
     facts = replace(state.facts, pairs=pairs, used_slots=len(slots))

@@ -20,6 +20,8 @@ from hitgrid.schema.replies import Imported
 from hitgrid.world.state.facts import Brought, Facts, bytes_of_imports
 from hitgrid.world.state.persistent_maps import with_changes
 from hitgrid.world.state.state import State
+from hitgrid.world.writes.following import follow
+from hitgrid.world.writes.hierarchy import remove
 from hitgrid.world.writes.meshes import drop_meshes, holds_already, name_meshes
 from hitgrid.world.writes.updates import upsert
 
@@ -129,10 +131,12 @@ def import_scene(state: State, request: ImportedScene) -> Imported:
     """The `import_file` operation."""
     facts, table = state.facts, state.table
     earlier = facts.imports.get(request.prefix, Brought([], []))
-    slots = state.ids.find(list(earlier.ids))
-    state.kill(slots[table["alive"][slots]])
+    old_slots = state.ids.find(list(earlier.ids))
+    state.kill(old_slots := old_slots[table["alive"][old_slots]])
     name_meshes(state, [mesh for mesh in request.meshes if not holds_already(state, mesh)])
     slots = upsert(state, request.objects, "file")
+    remove(state, old_slots[~table["alive"][old_slots]])  # the others were replaced
+    follow(state)
     brought = Brought([row.id for row in request.objects], [mesh.name for mesh in request.meshes])
     _drop_unused(state, set(earlier.meshes).difference(brought.meshes))
     _note(facts, request.prefix, brought)

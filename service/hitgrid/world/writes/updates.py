@@ -1,7 +1,7 @@
 """Applies an update. A fault may be raised half way: the transaction undoes the rest."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from hitgrid.world.state.fields import FIELDS, GEOMETRIC, Writer
 from hitgrid.world.state.id_table import UNKNOWN, survey
 from hitgrid.world.state.redo import Named
 from hitgrid.world.state.state import State
+from hitgrid.world.writes.following import follow
+from hitgrid.world.writes.hierarchy import Parenting, remove
 from hitgrid.world.writes.walking import walk
 
 _MOVE_COLUMNS = {
@@ -29,23 +31,30 @@ def update(state: State, request: Update) -> Updated:
     """The `update` operation."""
     apply_update(state, request, "")
     walked = walk(state, request, "") if request.walk else None
+    follow(state)
     return Updated(state.facts.version, state.facts.objects, walked=walked)
 
 
 def apply_update(state: State, request: Update, within: str) -> None:
     """Apply the five parts in order. `within` is the update's own path in the body."""
-    skip = request.missing == "skip"
+    skip, parenting = request.missing == "skip", Parenting(state)
     if request.remove is not None:
         slots, _ = _find(state, request.remove, f"{within}remove[{{}}]")
-        state.kill(slots[state.table["alive"][slots]])
+        remove(state, slots)
     if request.upsert:
-        upsert(state, request.upsert, f"{within}upsert")
+        slots = upsert(state, request.upsert, f"{within}upsert")
+        parents = [row.parent for row in request.upsert]
+        parenting.name(slots, parents, f"{within}upsert[{{}}].parent")
     if request.spawn:
-        _spawn(state, request.spawn, f"{within}spawn")
+        _spawn(state, parenting, request.spawn, f"{within}spawn")
     if request.patch:
-        _patch(state, request.patch, f"{within}patch", skip=skip)
+        _patch(state, parenting, request.patch, f"{within}patch", skip=skip)
+    parenting.settle()
+    if state.open.teleported:  # a sweep starts from here
+        follow(state)
     if request.move is not None:
         _move(state, request.move, f"{within}move", skip=skip)
+    follow(state)
 
 
 def _pick_ids(ids: IdList, rows: Integers) -> IdList:
@@ -104,11 +113,12 @@ def _claim(state: State, ids: IdList, path: str) -> tuple[Array, bool]:
     )
     state.table.write("alive", slots, True)
     state.changed(slots, replaced=True)
-    return slots, len(unknown) < len(slots)
+    state.set_parents(slots, 0, save=(save := len(unknown) < len(slots)))
+    return slots, save
 
 
 def upsert(state: State, rows: Sequence[Object], where: str) -> Slots:
-    """Create or replace whole objects. Returns their slots."""
+    """Create or replace whole objects, as yet with no parents. Returns their slots."""
     slots, save = _claim(state, [row.id for row in rows], f"{where}[{{}}].id")
     writer = Writer(state, slots, where, save=save)
     for field in FIELDS:
@@ -118,7 +128,7 @@ def upsert(state: State, rows: Sequence[Object], where: str) -> Slots:
     return slots
 
 
-def _spawn(state: State, batches: Sequence[Spawn], where: str) -> None:
+def _spawn(state: State, parenting: Parenting, batches: Sequence[Spawn], where: str) -> None:
     columns = [batch.ids for batch in batches]
     ids: IdList
     if any(isinstance(column, list) for column in columns):
@@ -134,17 +144,26 @@ def _spawn(state: State, batches: Sequence[Spawn], where: str) -> None:
             writer.set(field, [getattr(batch, field)] if own.get(field) is None else own[field])
         writer.teleport()
         writer.refit()
+        if batch.parents is None:
+            parenting.name(slots, [batch.parent], f"{where}[{at}].parent")
+        else:
+            parenting.name(slots, batch.parents, f"{where}[{at}].parents[{{}}]")
 
 
 def _refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
-    has_matrix = state.table["has_matrix"][slots]
+    table = state.table
+    has_matrix = table["has_matrix"][slots]
+    if state.has_parents:
+        has_matrix = np.where(table["parent"][slots], table["local_has_matrix"][slots], has_matrix)
     if has_matrix.any():
         id = state.ids.one(slots[has_matrix.argmax()])
         message = f"object {id!r} is posed by a matrix; send it a new matrix or a new position"
         raise InvalidInputError.at(field, message)
 
 
-def _patch(state: State, rows: Sequence[Patch], where: str, *, skip: bool) -> None:
+def _patch(
+    state: State, parenting: Parenting, rows: Sequence[Patch], where: str, *, skip: bool
+) -> None:
     slots, kept = _existing(state, [row.id for row in rows], f"{where}[{{}}].id", skip=skip)
     rows = rows if kept is None else [rows[at] for at in kept.tolist()]
     named: dict[str, list[int]] = {}
@@ -156,13 +175,20 @@ def _patch(state: State, rows: Sequence[Patch], where: str, *, skip: bool) -> No
     def slots_naming(*fields: str) -> Slots:
         return slots[sorted({at for field in fields for at in named.get(field, ())})]
 
+    if asking := named.pop("parent", None):
+        parents = [rows[at].parent for at in asking]
+        is_new = parenting.are_new(slots[asking], parents)
+        named["parent"] = list(compress(asking, is_new))
+        given_rows = np.array(named["parent"], np.int64) if kept is None else kept[named["parent"]]
+        path = f"{where}[{{}}].parent"
+        parenting.name(slots[named["parent"]], list(compress(parents, is_new)), path, given_rows)
     for field in filter(named.__contains__, FIELDS):
         if field in ("rotation", "scale"):
             _refuse_matrix_objects(state, slots[named[field]], f"{where}.{field}")
         values = [getattr(rows[at], field) for at in named[field]]
         Writer(state, slots[named[field]], where).change(field, values)
-    if "teleport" in named:
-        Writer(state, slots_naming("teleport"), where).teleport()
+    if "teleport" in named or "parent" in named:
+        Writer(state, slots_naming("teleport", "parent"), where).teleport()
     if GEOMETRIC & named.keys():
         Writer(state, slots_naming(*GEOMETRIC), where).refit()
     state.changed(slots, replaced=False)
