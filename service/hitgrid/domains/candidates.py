@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hitgrid.arrays import Array, Integers, Pairs, Quaternions, Slots, Vectors
+from hitgrid.arrays import Array, Integers, Pairs, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.filters import allowed
 from hitgrid.domains.index import Index
@@ -17,7 +17,7 @@ from hitgrid.domains.joins import as_pairs
 from hitgrid.domains.kdtree import pairs_far_apart
 from hitgrid.domains.quantized_spheres import find_close, is_marked, mark_spheres
 from hitgrid.domains.search import ANY_SEGMENT, Search
-from hitgrid.domains.swept import swept_candidates
+from hitgrid.domains.swept import Swings, swept_candidates
 from hitgrid.jit import WIDTH, in_chunks, kernel, resized
 from hitgrid.limits import Limits
 
@@ -122,15 +122,15 @@ class Candidates:
         return map(self._allowed, self._near(slots, margin, static_too=static_too))
 
     def along(
-        self, origins: Vectors, starts: Quaternions | None, fast: Slots, movers: Slots
+        self, origins: Vectors, swings: Swings | None, fast: Slots, movers: Slots
     ) -> Iterator[Pairs]:
         """Candidates with a `fast` object, at any time since `movers` left `origins`.
 
-        If turns count too, `starts` are the rotations that they left.
+        If turns count too, `swings` says how far they reach.
         """
         self.index.update()
         search = Search(self.index, self._limits)
-        batches = swept_candidates(search, self.index, origins, starts, fast, movers)
+        batches = swept_candidates(search, self.index, origins, swings, fast, movers)
         return map(self._allowed, _pooled(batches))
 
     def _near(self, slots: Slots, margin: float, *, static_too: bool) -> Iterator[Pairs]:

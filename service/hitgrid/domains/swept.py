@@ -1,20 +1,22 @@
 """Candidates for pairs that may have touched on their way since the last tick."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Owners, Pairs, Quaternions, Slots, Vectors
+from hitgrid.arrays import Aabbs, Owners, Pairs, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
 from hitgrid.domains.paths import pairs_along
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.sizing import build_grids, slice_boxes, slice_counts
-from hitgrid.geometry.motion import swings_since
 from hitgrid.geometry.vectors import greater, load, max_abs, sub
 from hitgrid.jit import kernel, unsigned
+
+Swings = Callable[[Slots], Vectors]
+"""How much to grow some objects' bounds, so that they hold all their turns and arcs."""
 
 _DRIFT_SHARE = 0.08  # of a domain: whatever moved less is found from where it now is
 _SLICES_A_PATH = 4
@@ -58,7 +60,7 @@ def swept_candidates(
     search: Search,
     index: Index,
     origins: Vectors,
-    starts: Quaternions | None,
+    swings_of: Swings | None,
     fast: Slots,
     movers: Slots,
 ) -> Iterator[Pairs]:
@@ -67,8 +69,8 @@ def swept_candidates(
     most = _DRIFT_SHARE * index.size
     count, drift = _sort_out(bodies.position, origins, movers, most, far)
     far = far[:count]
-    if starts is not None:
-        swings = swings_since(bodies, starts, movers).max(axis=1)
+    if swings_of:
+        swings = swings_of(movers).max(axis=1)
         far = np.union1d(far, movers[swings > most])
         drift += swings[swings <= most].max(initial=0)
     nobody = np.zeros(len(index.segment_of), np.bool_)
@@ -76,8 +78,8 @@ def swept_candidates(
     def paths(slots: Slots, grown: float) -> _Paths:
         back = origins.take(slots, axis=0) - bodies.position.take(slots, axis=0)
         boxes = bounding_boxes(bodies, slots, index.margin / 2 + grown)
-        if starts is not None:
-            boxes += swings_since(bodies, starts, slots)[:, None] * [[-1], [1]]
+        if swings_of:
+            boxes += swings_of(slots)[:, None] * [[-1], [1]]
         return _Paths(boxes, back, slots.astype(np.int32))
 
     own = paths(fast, drift)

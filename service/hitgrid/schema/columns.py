@@ -246,12 +246,28 @@ def _ids(value: Any, width: int | None) -> Array | list[int | str]:
     return ids
 
 
+def _ids_or_nulls(value: Any, width: int | None) -> Array | list[Any]:
+    """A missing row is null, or -1 in an array, as in a reply. Either leaves as None."""
+    if isinstance(value, dict) or hasattr(value, "__array__"):
+        array = unpack(value, width) if isinstance(value, dict) else np.asarray(value)
+        if array.dtype.kind == "O" or (array.dtype.kind == "i" and (array == -1).any()):
+            value = np.where(array == -1, np.array(None), array).tolist()
+    if not isinstance(value, (list, tuple)) or all(row is not None for row in value):
+        return _ids(value, width)
+    ids = _ids([0 if row is None else row for row in value], width)
+    checked = ids if isinstance(ids, list) else ids.tolist()
+    return [None if row is None else sound for row, sound in zip(value, checked, strict=True)]
+
+
 NUMBER = {"type": "number"}
 INDEX = {"type": "integer", "minimum": 0}
 _BOUNDED = NUMBER | {"minimum": -MAX_LENGTH, "maximum": MAX_LENGTH}
 
 IdList = Array | list[int | str]
 Ids = Annotated[IdList, Column(ID_SCHEMA, None, _ids)]
+IdsOrNulls = Annotated[
+    Array | list[int | str | None], Column(ID_SCHEMA, None, _ids_or_nulls, nullable=True)
+]
 Numbers = Annotated[Array, Column(_BOUNDED, None, _numbers)]
 Vectors = Annotated[Array, Column(_BOUNDED, 3, _numbers)]
 Directions = Annotated[Array, Column(_BOUNDED, 3, _nonzero_rows)]

@@ -1,11 +1,11 @@
 """Objects, and the update that creates, changes and removes them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpack
 
 from pydantic import Field, ValidationInfo, model_validator
 
-from hitgrid.schema.columns import Ids, Matrices, Rotations, Scales, Vectors
+from hitgrid.schema.columns import Ids, IdsOrNulls, Matrices, Rotations, Scales, Vectors
 from hitgrid.schema.fields import (
     ALL_LAYERS,
     Affine,
@@ -177,7 +177,7 @@ class Spawn(Traits):
     rotations: Rotations | None = None
     scales: Scales | None = None
     velocities: Vectors | None = None
-    parents: Ids | None = None
+    parents: IdsOrNulls | None = None
 
     if TYPE_CHECKING:
 
@@ -190,7 +190,7 @@ class Spawn(Traits):
             rotations: RowsLike | None = ...,
             scales: RowsLike | None = ...,
             velocities: RowsLike | None = ...,
-            parents: IdsLike | None = ...,
+            parents: Sequence[IdLike | None] | IdsLike | None = ...,
             **traits: Unpack[TraitKeywords],
         ) -> None: ...
 

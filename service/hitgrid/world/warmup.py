@@ -64,6 +64,8 @@ def _turns() -> None:
 def _parents() -> None:
     world = World()
     world.update(spawn=[{"shape": _BALL, "ids": [1]}, {"shape": _BALL, "ids": [2], "parent": 1}])
+    swung = {"id": 2, "position": [1, 0, 0], "fast": True, "sweep_rotation": True}
+    world.tick(update={"patch": [{"id": 1, "rotation": [0, 1, 0, 1]}, swung]}, contacts=True)
 
 
 def _string_ids() -> None:

@@ -36,7 +36,6 @@ from hitgrid.geometry.meshes.substeps import (
 )
 from hitgrid.geometry.motion import velocity_at
 from hitgrid.geometry.queries.contact import (
-    as_columns,
     bears_surfaces,
     contacts_between,
     in_world,
@@ -59,7 +58,6 @@ from hitgrid.geometry.vectors import (
     times,
 )
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
-from hitgrid.schema.replies import Contacts
 
 _NO_ROW = Row(Contact(ZERO, ZERO, 0.0), False, math.inf)
 
@@ -70,18 +68,18 @@ def swept_contacts(
     pairs: Pairs,
     spins: Vectors,
     first_times: Doubles,
-    all_along: Flags,
+    at_end: Flags,
     margin: float,
     most: int,
-) -> Contacts:
-    """Up to `most` for each pair. One whose time is NaN was not swept.
+) -> tuple[Array, Integers]:
+    """A manifold of up to `most` rows for each pair, and how many each has.
 
-    One that touched `all_along` is taken at its present poses, unless it may have several rows.
+    A pair that is marked `at_end` is taken at its present poses.
     """
     found, counts = np.empty((len(pairs), most, COLUMNS)), np.empty(len(pairs), np.int64)
-    given = bodies, origins, pairs, spins, first_times, all_along, margin
+    given = bodies, origins, pairs, spins, first_times, at_end, margin
     in_chunks(lambda *span: _find(*given, found, counts, *span), len(pairs), 64)
-    return as_columns(found, counts)
+    return found, counts
 
 
 @kernel
@@ -91,7 +89,7 @@ def _find(
     pairs: Pairs,
     spins: Vectors,
     first_times: Doubles,
-    all_along: Flags,
+    at_end: Flags,
     margin: float,
     out_found: Array,
     out_counts: Integers,
@@ -100,8 +98,7 @@ def _find(
 ) -> None:
     for row in range(start, stop):
         a, b, time, out = pairs[row, 0], pairs[row, 1], first_times[row], out_found[row]
-        has_rows = len(out) > 1 and MESH in (bodies.form[a], bodies.form[b])
-        if math.isnan(time) or (all_along[row] and not has_rows):
+        if at_end[row]:
             out_counts[row] = contacts_between(bodies, a, bodies, b, margin, out)
             out[:, TIME] = time
         else:

@@ -82,28 +82,32 @@ def _find_times(
 ) -> None:
     work = 0
     for row in range(start, stop):
-        a, b, work = pairs[row, 0], pairs[row, 1], metered(work, 100)
-        origin, (travel, slack) = load(bodies.position, a), travel_and_slack(bodies, origins, a, b)
-        offset = sub(sub(centre_from(bodies, b, origin), travel), load(bodies.offset, a))
-        room = add(add(load(bodies.extent, a), load(bodies.extent, b)), splat(margin))
-        wide_room = add(room, splat(2 * slack))
-        spin_a, spin_b = spins_of(bodies, pairs, spins, row)
-        turns = spin_a != ZERO or spin_b != ZERO
-        if turns:
-            wide_room = add(wide_room, add(swing(bodies, a, spin_a), swing(bodies, b, spin_b)))
-        enter, leave = slab_interval(
-            sub(neg(wide_room), offset), sub(wide_room, offset), rates(travel)
-        )
-        if greater(enter, 0.0) > lesser(leave, 1.0):
-            found[row] = math.inf
-        elif turns:
-            one, two = movers_of(bodies, a, spin_a, b, spin_b, travel)
-            found[row] = _turning_time(one, two, closeness_of(one.body, two.body, margin, slack))
-        elif bodies.form[a] == ROUND_SPHERE and bodies.form[b] == ROUND_SPHERE:
-            found[row] = _spheres_time_of_impact(offset, travel, room[0], slack)
-        else:
-            first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
-            found[row] = _time(first, moved(second, neg(travel)), travel, margin, slack)
+        found[row], work = pair_time(bodies, origins, pairs, spins, row, margin), metered(work, 100)
+
+
+@inline
+def pair_time(
+    bodies: Bodies, origins: Vectors, pairs: Pairs, spins: Vectors, row: int, margin: float
+) -> float:
+    a, b = pairs[row, 0], pairs[row, 1]
+    origin, (travel, slack) = load(bodies.position, a), travel_and_slack(bodies, origins, a, b)
+    offset = sub(sub(centre_from(bodies, b, origin), travel), load(bodies.offset, a))
+    room = add(add(load(bodies.extent, a), load(bodies.extent, b)), splat(margin))
+    wide_room = add(room, splat(2 * slack))
+    spin_a, spin_b = spins_of(bodies, pairs, spins, row)
+    turns = spin_a != ZERO or spin_b != ZERO
+    if turns:
+        wide_room = add(wide_room, add(swing(bodies, a, spin_a), swing(bodies, b, spin_b)))
+    enter, leave = slab_interval(sub(neg(wide_room), offset), sub(wide_room, offset), rates(travel))
+    if greater(enter, 0.0) > lesser(leave, 1.0):
+        return math.inf
+    if turns:
+        one, two = movers_of(bodies, a, spin_a, b, spin_b, travel)
+        return _turning_time(one, two, closeness_of(one.body, two.body, margin, slack))
+    if bodies.form[a] == ROUND_SPHERE and bodies.form[b] == ROUND_SPHERE:
+        return _spheres_time_of_impact(offset, travel, room[0], slack)
+    first, second = body_at(bodies, a, origin), body_at(bodies, b, origin)
+    return _time(first, moved(second, neg(travel)), travel, margin, slack)
 
 
 @inline

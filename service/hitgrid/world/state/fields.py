@@ -8,17 +8,27 @@ import orjson
 
 from hitgrid.arrays import Array, Quaternions, Slots, Vectors
 from hitgrid.errors import InvalidInputError
-from hitgrid.geometry.bodies import BOX, CAPSULE, CYLINDER, EXACT, HULL, MESH, NO_MODEL, SPHERE
+from hitgrid.geometry.bodies import (
+    BOX,
+    CAPSULE,
+    CYLINDER,
+    EXACT,
+    HULL,
+    MESH,
+    NO_MODEL,
+    SPHERE,
+    Bodies,
+)
 from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.models import HullModel, MeshModel, ShapeModel
-from hitgrid.geometry.motion import NOT_TURNED, find_starts
+from hitgrid.geometry.motion import find_starts
 from hitgrid.geometry.vectors import ZERO, Vec, length, load, quotient, splat
 from hitgrid.jit import in_chunks, kernel
 from hitgrid.limits import MAX_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state.state import State
-from hitgrid.world.state.table import DERIVED, LOCAL_POSE, POSE
+from hitgrid.world.state.table import DERIVED, LOCAL_POSE, POSE, UNTIL_THE_TICK
 
 # A matrix comes after the position, which it overrides. `sweep_rotation` comes before any turn,
 # since it decides whether that is noted.
@@ -68,29 +78,34 @@ class Writer:
         """Write a field of objects that go on existing, so that a tick can sweep the change."""
         state, slots = self._state, self._slots
         if (
-            field in POSE
-            and state.has_parents
-            and (is_child := state.table["parent"][slots] != 0).any()
+            field not in POSE
+            or not state.has_parents
+            or not (parents := state.table["parent"][slots]).any()
         ):
-            values = np.asarray(values, np.float64)
-            _LocalWriter(state, slots[is_child], self._where).set(field, values[is_child])
-            Writer(state, slots[~is_child], self._where).change(field, values[~is_child])
+            self._change(field, values, state.table.bodies)
             return
-        if field in ("rotation", "matrix") and state.notes_turns:
-            table = state.table
+        rows, is_child = np.asarray(values, np.float64), parents != 0
+        local = _LocalWriter(state, slots[is_child], self._where)
+        local._change(field, rows[is_child], state.table.local_bodies)
+        if not is_child.all():
+            Writer(state, slots[~is_child], self._where).change(field, rows[~is_child])
+
+    def _change(self, field: str, values: Sequence[Any] | Array, bodies: Bodies) -> None:
+        if field in ("rotation", "matrix") and self._state.notes_turns:
+            noted = self._state.table[f"{self._prefix}start_rotation"]
             starts = np.empty((len(self._slots), 4))
-            find_starts(
-                table.bodies, table["start_rotation"], self._slots, field == "matrix", starts
-            )
+            find_starts(bodies, noted, self._slots, field == "matrix", starts)
             self._write("start_rotation", starts)
         self.set(field, values)
 
     def teleport(self) -> None:
         """Let no sweep start before the present pose."""
+        table = self._state.table
         self._state.open.teleported.append(self._slots)
-        self._state.table.copy("position", "origin", self._slots, save=self._save)
-        if not self._state.table.is_blank("start_rotation"):
-            self._write("start_rotation", [NOT_TURNED])
+        table.copy("position", "origin", self._slots, save=self._save)
+        for name in UNTIL_THE_TICK:
+            if not table.is_blank(name):
+                self._write(name, np.zeros_like(table[name][:1]))
 
     def refit(self) -> None:
         """Work out the bounds, once all fields are set."""

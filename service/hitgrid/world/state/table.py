@@ -43,6 +43,8 @@ COLUMNS: dict[str, Any] = {
     "local_scale": _VECTOR,
     "local_has_matrix": "?",
     "local_matrix": ("f8", (3, 3)),
+    "local_start_rotation": ("f8", 4),
+    "adrift": "?",  # a child that was teleported after its parent set out, so has a way of its own
     "data": "O",  # JSON as bytes, or something false
     "form": "u1",
     "offset": _VECTOR,
@@ -54,6 +56,8 @@ COLUMNS: dict[str, Any] = {
 }
 POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
 LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
+UNTIL_THE_TICK = ("start_rotation", "local_start_rotation", "adrift")
+"""The end of a tick clears these, and so does loading its record."""
 DERIVED = ("form", "offset", "extent", "radius")
 # These are also written by other means than `Table.write`.
 _NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "died"}
@@ -126,14 +130,26 @@ class Table:
         return name in self._blank
 
     def clear(self, name: str, marks: Flags) -> None:
-        """Blank a column of rows that is zero already where it is not marked. Nothing is noted."""
+        """Blank a column that is zero already where it is not marked. Nothing is noted."""
         if name not in self._blank:
-            _clear_marked(self.columns[name], marks)
+            if (column := self.columns[name]).ndim == 1:
+                column[marks] = 0
+            else:
+                _clear_marked(column, marks)
             self._blank.add(name)
 
     def show(self, columns: dict[str, Array]) -> None:
         """Stand for these arrays from now on."""
+        self._local_bodies: Bodies | None = None
         self.bodies, self.columns = Bodies.of(columns), columns
+
+    @property
+    def local_bodies(self) -> Bodies:
+        """With the local poses in place of the world's. The bounds do not go with them."""
+        if not self._local_bodies:
+            poses = dict(zip(POSE, self.several(LOCAL_POSE), strict=True))
+            self._local_bodies = Bodies.of(self.columns | poses)
+        return self._local_bodies
 
     def grow(self, rows: int) -> None:
         """Have at least this many slots."""

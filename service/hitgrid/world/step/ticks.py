@@ -13,9 +13,9 @@ from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
 from hitgrid.world.state.redo import Copied, Drifted, Paired
 from hitgrid.world.state.state import State
-from hitgrid.world.state.table import assign, copy_marked
+from hitgrid.world.state.table import UNTIL_THE_TICK, assign, copy_marked
 from hitgrid.world.state.view import Moment
-from hitgrid.world.step.continuous import swept_slots, timed_contacts, touched_on_the_way
+from hitgrid.world.step.continuous import Ways
 from hitgrid.world.step.ordering import changes
 from hitgrid.world.step.pairs import gathered, present_pairs
 from hitgrid.world.step.phases import add_tick
@@ -35,7 +35,7 @@ def tick(state: State, request: Tick) -> Ticked:
     if not state.is_small:
         _ = state.index
     indexed, resting = perf_counter(), present_pairs(state)
-    paired, (pairs, swept) = perf_counter(), _with_swept(state, resting)
+    paired, (pairs, ways) = perf_counter(), _with_swept(state, resting)
     found = perf_counter()
     began, ended = changes(facts.pairs, pairs, ids.keys)
     facts.pairs = pairs
@@ -43,7 +43,7 @@ def tick(state: State, request: Tick) -> Ticked:
     state.open.redo += (Paired(began, ended), Copied("position", "origin", None))
     state.open.follow_up += (
         partial(_move_origins, state),
-        partial(_start_afresh, state, swept),
+        partial(_start_afresh, state, ways.swept),
     )
     if facts.settings.history:
         state.open.follow_up.append(partial(_remember, state, state.moment()))
@@ -54,9 +54,7 @@ def tick(state: State, request: Tick) -> Ticked:
         began=ids.of(began),
         ended=ids.of(ended),
         walked=walked,
-        contacts=timed_contacts(state, reported, swept, request.max_contacts)
-        if request.contacts
-        else None,
+        contacts=ways.contacts(reported, request.max_contacts) if request.contacts else None,
     )
     add_tick(started, updated, indexed, paired, found, perf_counter())
     return reply
@@ -67,12 +65,12 @@ def find_pairs(state: State) -> Pairs:
     return _with_swept(state, present_pairs(state))[0]
 
 
-def _with_swept(state: State, pairs: Pairs) -> tuple[Pairs, Slots]:
-    """Also the pairs that touched on their way; and the slots that were swept for them."""
-    swept = swept_slots(state)
-    if len(swept):
-        pairs = gathered(state, chain([pairs], touched_on_the_way(state, swept)))
-    return pairs, swept
+def _with_swept(state: State, pairs: Pairs) -> tuple[Pairs, Ways]:
+    """Also the pairs that touched on their way; and those ways."""
+    ways = Ways(state)
+    if len(ways.swept):
+        pairs = gathered(state, chain([pairs], ways.touched()))
+    return pairs, ways
 
 
 def _advance(state: State, request: Tick) -> None:
@@ -120,7 +118,8 @@ def _drift(
 
 def _move_origins(state: State) -> None:
     copy_marked(state.table["position"], state.table["origin"], state.table["dirty"])
-    state.table.clear("start_rotation", state.table["dirty"])
+    for name in UNTIL_THE_TICK:
+        state.table.clear(name, state.table["dirty"])
 
 
 def _start_afresh(state: State, swept: Slots) -> None:

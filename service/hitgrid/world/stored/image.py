@@ -7,6 +7,7 @@ import numpy as np
 from hitgrid.arrays import Array
 from hitgrid.jit import resized, zeros
 from hitgrid.world.state.idempotency import IdempotencyCache
+from hitgrid.world.state.table import UNTIL_THE_TICK
 from hitgrid.world.stored import records
 from hitgrid.world.stored.records import (
     STORED_COLUMNS,
@@ -64,7 +65,8 @@ class Image:
         """Take in the next record."""
         change = records.decode_change(record)
         if change.tick != self.tick:
-            self.columns.pop("start_rotation", None)
+            for name in UNTIL_THE_TICK:
+                self.columns.pop(name, None)
         self.version, self.tick = change.version, change.tick
         self.epoch, self.settings = change.epoch or self.epoch, change.settings or self.settings
         self.has_string_ids = change.has_string_ids

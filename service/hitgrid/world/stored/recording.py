@@ -15,6 +15,7 @@ from hitgrid.world.state.idempotency import Receipt, weight_of
 from hitgrid.world.state.persistent_maps import changes_between
 from hitgrid.world.state.redo import Copied, Drifted, Named, Paired, Redo, Wrote
 from hitgrid.world.state.state import State
+from hitgrid.world.state.table import UNTIL_THE_TICK
 from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.stored import records
 from hitgrid.world.stored.meshes import record_of
@@ -70,8 +71,8 @@ def _record(
     requests: dict[str, int],
     receipt: Receipt | None,
 ) -> Recorded:
-    if state.is_ticking:  # its end clears this column, and so does loading its record
-        redo = [it for it in redo if not (isinstance(it, Wrote) and it.column == "start_rotation")]
+    if state.is_ticking:
+        redo = [it for it in redo if not (isinstance(it, Wrote) and it.column in UNTIL_THE_TICK)]
     facts, steps = state.facts, _steps(state, redo)
     meshes = changes_between(before.meshes if before else {}, facts.meshes)
     is_configured = before is None or before.settings is not facts.settings

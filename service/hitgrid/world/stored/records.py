@@ -47,6 +47,8 @@ STORED_COLUMNS: dict[str, np.dtype[Any]] = {
     "local_scale": _VECTOR,
     "local_has_matrix": np.dtype("?"),
     "local_matrix": np.dtype(("<f8", (3, 3))),
+    "local_start_rotation": np.dtype(("<f8", 4)),
+    "adrift": np.dtype("?"),
 }
 STORED_TEXTS = ("data",)
 STRING_ID = -1

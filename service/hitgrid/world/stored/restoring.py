@@ -14,7 +14,7 @@ from hitgrid.world.state.facts import Brought, Facts, bytes_of_imports
 from hitgrid.world.state.fields import fit_bounds
 from hitgrid.world.state.ids import FREE, Ids
 from hitgrid.world.state.state import Contents, State
-from hitgrid.world.state.table import COLUMNS, Table
+from hitgrid.world.state.table import COLUMNS, UNTIL_THE_TICK, Table
 from hitgrid.world.step.ordering import in_order
 from hitgrid.world.stored import records
 from hitgrid.world.stored.image import Image
@@ -34,8 +34,9 @@ def restored(name: str, limits: Limits, image: Image) -> State:
     _find_addresses(image, living, meshes, catalogue)
     ids = _ids(image, np.concatenate((living, pairs.ravel())))
     data_bytes = _drop_dead_texts(image, living)
-    if (starts := image.columns.get("start_rotation")) is not None:
-        starts[starts.any(axis=1) & ~image["alive"]] = 0  # a tick clears only those that it sees
+    for column in map(image.columns.get, UNTIL_THE_TICK):
+        if column is not None:  # a tick clears only the rows that it sees
+            column[column.reshape(len(column), -1).any(axis=1) & ~image["alive"]] = 0
     table = Table(image.capacity, {n: array for n, array in image.columns.items() if n in COLUMNS})
     imports = {prefix: Brought(*brought) for prefix, brought in image.imports.items()}
     facts = Facts(

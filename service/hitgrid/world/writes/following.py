@@ -6,7 +6,7 @@ import numpy as np
 
 from hitgrid.arrays import Integers, Owners, Quaternions, Slots
 from hitgrid.errors import InvalidInputError
-from hitgrid.geometry.motion import NOT_TURNED
+from hitgrid.geometry.motion import NOT_TURNED, spins_since
 from hitgrid.geometry.poses import Pose, PoseColumns, basis_of, composed, load_pose, store_pose
 from hitgrid.geometry.rotations import (
     Quaternion,
@@ -45,9 +45,19 @@ def follow(state: State) -> None:
         if len(slots):
             _pose(state, slots, parent_rows)
     if write.teleported and len(slots := state.children.families(np.concatenate(write.teleported))):
-        Writer(state, slots, "").teleport()
-        state.changed(slots, replaced=False)
+        _teleport(state, slots)
     write.followed, write.teleported = len(write.touched), []
+
+
+def _teleport(state: State, slots: Slots) -> None:
+    """A child cannot share the way of a parent that has already gone some of it."""
+    table = state.table
+    Writer(state, slots, "").teleport()
+    parents = table["parent"][slots].astype(np.int64)
+    has_set_out = table["origin"].take(parents, axis=0) != table["position"].take(parents, axis=0)
+    has_set_out |= spins_since(table.bodies, table["start_rotation"], parents) != 0
+    if has_set_out.any():
+        table.write("adrift", slots, has_set_out.any(axis=1))
 
 
 def _pose(state: State, slots: Slots, parent_rows: Integers) -> None:
@@ -75,8 +85,7 @@ def _pose(state: State, slots: Slots, parent_rows: Integers) -> None:
         if len(starts):
             table.write("start_rotation", slots, starts)
         Writer(state, slots, "parent").refit()
-    if changes:
-        state.changed(slots, replaced=False)
+    state.changed(slots, replaced=False)
 
 
 def _refuse(state: State, slot: int, position: list[float]) -> NoReturn:
