@@ -59,6 +59,13 @@ def _walks() -> None:
     World().update(spawn=spawn, walk={"ids": [1], "translations": [[1, 0, 0]]})
 
 
+def _parents() -> None:
+    world = World()
+    world.update(spawn=[{"shape": _BALL, "ids": [1]}, {"shape": _BALL, "ids": [2], "parent": 1}])
+    swung = {"id": 2, "position": [1, 0, 0], "fast": True, "sweep_rotation": True}
+    world.tick(update={"patch": [{"id": 1, "rotation": [0, 1, 0, 1]}, swung]}, contacts=True)
+
+
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -79,6 +86,7 @@ _TASKS = {
     "crowd": _crowd,
     "meshes": _meshes,
     "walks": _walks,
+    "parents": _parents,
     "examples": _examples,
     "string ids": _string_ids,
 }
