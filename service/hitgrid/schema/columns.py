@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Annotated, Any, Self, TypeGuard
 
 import numpy as np
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
 from hitgrid.arrays import Array
@@ -192,12 +192,27 @@ def _distances(value: Any, width: int | None) -> Array:
     return _within(_floats(value, width), 0, _LARGEST_FLOAT, "must be finite, and not negative")
 
 
-def _integers(value: Any, width: int | None) -> Array:
+def _integers(value: Any, width: int | None, least: int = 0, reason: str = _NO_INTEGER) -> Array:
     array = _as_array(value, width)
-    if array.dtype.kind == "f":
-        array = _within(array.astype(np.float64), 0, MAX_ID, _NO_INTEGER)
-        _refuse(array != np.floor(array), _NO_INTEGER)
-    return _within(_normalised(array, _INTEGER), 0, MAX_ID, _NO_INTEGER)
+    if array.dtype.kind != "i":  # checked first, since the cast would wrap around
+        array = _within(array.astype(np.float64), least, MAX_ID, reason)
+        _refuse(array != np.floor(array), reason)
+        return _normalised(array, _INTEGER)
+    return _within(_normalised(array, _INTEGER), least, MAX_ID, reason)
+
+
+def _groups(value: Any, width: int | None) -> Array:
+    return _integers(value, width, -MAX_ID, "must be an integer within ±(2^53 - 1)")
+
+
+def _one_or_each(item: dict[str, Any], read: Callable[[Any, None], Array]) -> tuple[Any, ...]:
+    """The marks of a column for which one number may stand. It is then held as one row."""
+
+    def read_either(value: Any, _: int | None) -> Array:
+        return read([value] if isinstance(value, (int, float, np.generic)) else value, None)
+
+    either = {"anyOf": [item, {"type": "array", "items": item}]}
+    return Column(item, None, read_either), WithJsonSchema(either)
 
 
 class TextIds(list[Any]):
@@ -249,6 +264,7 @@ def _ids(value: Any, width: int | None) -> Array | list[int | str]:
 NUMBER = {"type": "number"}
 INDEX = {"type": "integer", "minimum": 0}
 _BOUNDED = NUMBER | {"minimum": -MAX_LENGTH, "maximum": MAX_LENGTH}
+_GROUP = {"type": "integer", "minimum": -MAX_ID, "maximum": MAX_ID}
 
 IdList = Array | list[int | str]
 Ids = Annotated[IdList, Column(ID_SCHEMA, None, _ids)]
@@ -258,5 +274,7 @@ Directions = Annotated[Array, Column(_BOUNDED, 3, _nonzero_rows)]
 Rotations = Annotated[Array, Column(_BOUNDED, 4, _nonzero_rows)]
 Scales = Annotated[Array, Column(_BOUNDED, 3, _scales)]
 Matrices = Annotated[Array, Column(_BOUNDED, 16, _matrices)]
-Distances = Annotated[Array, Column(NUMBER | {"minimum": 0}, None, _distances)]
+Reaches = Annotated[Array, *_one_or_each(NUMBER | {"minimum": 0}, _distances)]
+Instants = Annotated[Array, *_one_or_each(NUMBER | {"minimum": 0}, _distances)]
+Groups = Annotated[Array, *_one_or_each(_GROUP, _groups)]
 Triangles = Annotated[Array, Column(INDEX, 3, _integers)]

@@ -224,6 +224,10 @@ Count = Annotated[int, Field(strict=True, ge=0, le=MAX_ID), BeforeValidator(_pla
 PositiveCount = Annotated[int, Field(strict=True, ge=1, le=MAX_ID), BeforeValidator(_plain)]
 Bits = Annotated[int, Field(strict=True, ge=0, le=ALL_LAYERS), BeforeValidator(_plain)]
 Group = Annotated[int, Field(strict=True, ge=-MAX_ID, le=MAX_ID), BeforeValidator(_plain)]
+Instant = Annotated[
+    float, Field(strict=True, allow_inf_nan=False, ge=0, le=MAX_ID), BeforeValidator(_plain)
+]
+"""A tick's number, or a fraction of the way from one to the next."""
 Name = Annotated[str, Field(strict=True, pattern=NAME_PATTERN)]
 Json = Annotated[Any, AfterValidator(_check_json)]
 

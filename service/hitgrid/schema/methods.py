@@ -31,13 +31,16 @@ from hitgrid.schema.replies import (
     MeshGeometry,
     MeshInfo,
     MeshList,
+    NearestHits,
     Neighbours,
     ObjectPage,
+    OverlapHits,
     Overlaps,
     Picked,
     Poses,
     RayHits,
     Selected,
+    SweepHits,
     Swept,
     Ticked,
     Updated,
@@ -160,9 +163,10 @@ class _Declared:
         tag: Any = None,
         inside: Literal["skip", "exit"] = "skip",
         backfaces: bool = True,
-        at_tick: int | None = None,
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
     ) -> Picked:
         """Find the nearest pickable object under the mouse."""
 
@@ -173,12 +177,14 @@ class _Declared:
         origins: RowsLike,
         directions: RowsLike,
         max_distance: float | VectorLike | None = None,
+        max_hits: int = 1,
         pickable_only: bool = False,
         inside: Literal["skip", "exit"] = "skip",
         backfaces: bool = True,
-        at_tick: int | None = None,
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | VectorLike | None = None,
+        at_tick: float | VectorLike | None = None,
     ) -> RayHits:
         """Find the nearest hit of each ray."""
 
@@ -191,6 +197,8 @@ class _Declared:
         max_distance: float | None = None,
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
     ) -> Neighbours:
         """Find the objects nearest to a point."""
 
@@ -204,6 +212,8 @@ class _Declared:
         mode: Literal["touching", "enclosed"] = "touching",
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
     ) -> Selected:
         """Find the pickable objects in a dragged rectangle."""
 
@@ -221,6 +231,8 @@ class _Declared:
         matrix: MatrixLike | None = None,
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
     ) -> Overlaps:
         """Find the objects that a shape touches. A `matrix` replaces the rest of its pose."""
 
@@ -237,8 +249,56 @@ class _Declared:
         matrix: MatrixLike | None = None,
         mask: int | None = None,
         exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
     ) -> Swept:
         """Find the first object in a moving shape's way. It is posed as in `overlap`."""
+
+    @performs(operations.SWEEP_MANY)
+    def sweep_many(
+        self,
+        *,
+        shape: Shape | Fields,
+        positions: RowsLike,
+        translations: RowsLike,
+        rotations: RowsLike | None = None,
+        scale: VectorLike = (1.0, 1.0, 1.0),
+        mask: int | None = None,
+        exclude: IdsLike | None = None,
+        exclude_group: int | VectorLike | None = None,
+        at_tick: float | VectorLike | None = None,
+    ) -> SweepHits:
+        """Find the first object in a shape's way, for each of many moves."""
+
+    @performs(operations.OVERLAP_MANY)
+    def overlap_many(
+        self,
+        *,
+        shape: Shape | Fields,
+        positions: RowsLike,
+        rotations: RowsLike | None = None,
+        scales: RowsLike | None = None,
+        margin: float = 0.0,
+        mask: int | None = None,
+        exclude: IdsLike | None = None,
+        exclude_group: int | VectorLike | None = None,
+        at_tick: float | VectorLike | None = None,
+    ) -> OverlapHits:
+        """Find the objects that a shape touches, in each of many poses."""
+
+    @performs(operations.NEAREST_MANY)
+    def nearest_many(
+        self,
+        *,
+        points: RowsLike,
+        max_distance: float | VectorLike | None = None,
+        signed: bool = False,
+        mask: int | None = None,
+        exclude: IdsLike | None = None,
+        exclude_group: int | VectorLike | None = None,
+        at_tick: float | VectorLike | None = None,
+    ) -> NearestHits:
+        """Find the object that is nearest to each point."""
 
     @performs(operations.PUT_MESH, _with_file_read)
     def put_mesh(

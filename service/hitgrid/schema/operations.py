@@ -191,6 +191,36 @@ SWEEP = Operation(
     "Find the first object in the way of a moving shape",
     {"shape": _BALL, "translation": [0, 0, 20]},
 )
+SWEEP_MANY = Operation(
+    "sweep_many",
+    "POST",
+    "/sweep_many",
+    Effect.QUERY,
+    requests.SweepMany,
+    replies.SweepHits,
+    "Find the first object in a shape's way, for each of many moves",
+    {"shape": _BALL, "positions": [[0, 0, 0]], "translations": [[0, 0, 20]]},
+)
+OVERLAP_MANY = Operation(
+    "overlap_many",
+    "POST",
+    "/overlap_many",
+    Effect.QUERY,
+    requests.OverlapMany,
+    replies.OverlapHits,
+    "Find the objects that a shape touches, in each of many poses",
+    {"shape": _BALL, "positions": [[0, 1, 9], [0, 5, 9]]},
+)
+NEAREST_MANY = Operation(
+    "nearest_many",
+    "POST",
+    "/nearest_many",
+    Effect.QUERY,
+    requests.NearestMany,
+    replies.NearestHits,
+    "Find the object that is nearest to each point",
+    {"points": [[0, 0, 0], [0, 1, 10]], "signed": True},
+)
 PUT_MESH = Operation(
     "put_mesh",
     "PUT",

@@ -22,6 +22,10 @@ NumberColumn = Annotated[Array, Column(NUMBER)]
 PointColumn = Annotated[Array, Column(NUMBER, 3)]
 MatrixColumn = Annotated[Array, Column(NUMBER, 16)]
 IndexColumn = Annotated[Array, Column(INDEX)]
+IdOrNullColumn = Annotated[Array, Column(ID_SCHEMA, nullable=True)]
+NumberOrNullColumn = Annotated[Array, Column(NUMBER, nullable=True)]
+PointOrNullColumn = Annotated[Array, Column(NUMBER, 3, nullable=True)]
+IndexOrNullColumn = Annotated[Array, Column(INDEX, nullable=True)]
 
 OPTIONAL = {"optional": True}
 """Marks a field that a body leaves out, rather than sends as null, when it is None."""
@@ -115,7 +119,7 @@ class Contacts:
     points: PointColumn
     normals: PointColumn
     depths: NumberColumn
-    times: Annotated[Array, Column(NUMBER, nullable=True)]
+    times: NumberOrNullColumn
     exact: IndexColumn = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
     """1 where the row is exact, and 0 where it is an estimate."""
     rows: IndexColumn | None = field(default=None, metadata=OPTIONAL, kw_only=True)
@@ -126,7 +130,7 @@ class Contacts:
 class Clashes:
     """A row for each pair: how deep one reaches into the other, and a point that deep."""
 
-    depths: Annotated[Array, Column(NUMBER, nullable=True)]
+    depths: NumberOrNullColumn
     """Missing where two open meshes cross."""
     points: PointColumn
 
@@ -175,14 +179,27 @@ class Picked(Hit):
 
 
 @dataclass(slots=True, eq=False)
+class AllRayHits:
+    """A row for each object on a ray: by `rows`, which says which ray, and then nearest first."""
+
+    rows: IndexColumn
+    ids: IdColumn
+    distances: NumberColumn
+    points: PointColumn
+    normals: PointColumn
+    triangles: IndexOrNullColumn
+
+
+@dataclass(slots=True, eq=False)
 class RayHits:
     """A row for each ray."""
 
-    ids: Annotated[Array, Column(ID_SCHEMA, nullable=True)]
-    distances: Annotated[Array, Column(NUMBER, nullable=True)]
-    points: Annotated[Array, Column(NUMBER, 3, nullable=True)]
-    normals: Annotated[Array, Column(NUMBER, 3, nullable=True)]
-    triangles: Annotated[Array, Column(INDEX, nullable=True)]
+    ids: IdOrNullColumn
+    distances: NumberOrNullColumn
+    points: PointOrNullColumn
+    normals: PointOrNullColumn
+    triangles: IndexOrNullColumn
+    hits: AllRayHits | None = field(default=None, metadata=OPTIONAL, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -226,6 +243,35 @@ class Swept:
     normal: Point | None
     depth: float | None
     triangle: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(slots=True, eq=False)
+class SweepHits:
+    """A row for each sweep, as in `Swept`."""
+
+    ids: IdOrNullColumn
+    times: NumberOrNullColumn
+    points: PointOrNullColumn
+    normals: PointOrNullColumn
+    depths: NumberOrNullColumn
+    triangles: IndexOrNullColumn
+
+
+@dataclass(slots=True, eq=False)
+class OverlapHits:
+    """A row for each object that a pose touches: by `rows`, which says which, and then by id."""
+
+    rows: IndexColumn
+    ids: IdColumn
+
+
+@dataclass(slots=True, eq=False)
+class NearestHits:
+    """A row for each point: the nearest object, and that object's nearest point."""
+
+    ids: IdOrNullColumn
+    distances: NumberOrNullColumn
+    points: PointOrNullColumn
 
 
 @dataclass(slots=True)

@@ -1,23 +1,34 @@
 """What each operation is asked. `Update` stands with the objects that it carries."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import Field, model_validator
 
 from hitgrid.schema.camera import Camera, Click, Rect, Viewport
-from hitgrid.schema.columns import Directions, Distances, Ids, Vectors
+from hitgrid.schema.columns import (
+    Directions,
+    Groups,
+    Ids,
+    Instants,
+    Reaches,
+    Rotations,
+    Scales,
+    Vectors,
+)
 from hitgrid.schema.fields import (
     Bits,
     Count,
     Distance,
     Flag,
+    Group,
     Id,
+    Instant,
     Json,
     Length,
     PositiveCount,
     RequestModel,
     Rotation,
+    Scale,
     Vector,
     at_most,
 )
@@ -26,6 +37,7 @@ from hitgrid.schema.shapes import Shape
 
 Reach = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0)]
 MaxContacts = Annotated[PositiveCount, at_most(8)]
+MaxHits = Annotated[PositiveCount, at_most(10_000)]
 
 
 class Nothing(RequestModel):
@@ -117,23 +129,58 @@ class Filtered(RequestModel):
     exclude: Ids | None = None
 
 
-class RayOptions(Filtered):
+class Single(Filtered):
+    """A query that asks one question."""
+
+    exclude_group: Group | None = None
+    """Objects of this `group` are not seen."""
+    at_tick: Instant | None = None
+    """Answer as the world stood after this tick, or a fraction of the way to the next."""
+
+
+class Many(Filtered):
+    """A query that asks a question for each row of its columns."""
+
+    exclude_group: Groups | None = None
+    """Objects of this `group` are not seen. One for all rows, or one for each."""
+    at_tick: Instants | None = None
+    """Answer as after this tick, which may be a fraction. One for all rows, or one for each."""
+
+    _one_for_each: ClassVar[tuple[str, ...]]
+    """Columns. The first says how many rows there are."""
+    _one_or_each: ClassVar[tuple[str, ...]] = ("exclude_group", "at_tick")
+
+    @property
+    def rows(self) -> int:
+        """How many questions it asks."""
+        return len(getattr(self, self._one_for_each[0]))
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        (first, *others), rows = self._one_for_each, self.rows
+        for name in (*others, *self._one_or_each):
+            column = getattr(self, name)
+            if column is None or len(column) == rows or (len(column) == 1 and name not in others):
+                continue
+            raise ValueError(f"{name} has {len(column)} rows, but {first} has {rows}")
+        return self
+
+
+class RayOptions(RequestModel):
     """How rays meet objects."""
 
     inside: Literal["skip", "exit"] = "skip"
     """A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out."""
     backfaces: Flag = True
     """False: a triangle is hit only from the side where it winds anticlockwise."""
-    at_tick: Count | None = None
-    """Answer as the world stood after this tick."""
 
 
-class Pick(RayOptions, Click):
+class Pick(RayOptions, Single, Click):
     """The nearest pickable object under the mouse."""
 
     radius: Annotated[float, Field(strict=True, ge=0, le=32)] = 0.0
     """With nothing under the mouse, look this many pixels around it."""
-    max_hits: Annotated[PositiveCount, at_most(10_000)] = 1
+    max_hits: MaxHits = 1
     """Above 1, the reply lists `hits`."""
     notify: Flag = False
     """Make a hit a `pick` event."""
@@ -141,40 +188,24 @@ class Pick(RayOptions, Click):
     """Any JSON up to 4 KiB, which the event carries."""
 
 
-def _as_column(value: Any) -> Any:
-    return [value] if isinstance(value, (int, float, np.number)) else value
-
-
-_REACH = {"type": "number", "minimum": 0}
-Reaches = Annotated[
-    Distances,
-    BeforeValidator(_as_column),
-    WithJsonSchema({"anyOf": [_REACH, {"type": "array", "items": _REACH}]}),
-]
-
-
-class Raycast(RayOptions):
+class Raycast(RayOptions, Many):
     """The nearest hit of each ray."""
 
     origins: Vectors
+    """One row for all rays, or one for each."""
     directions: Directions
     """Of any length but zero."""
     max_distance: Reaches | None = None
     """One for all rays, or one for each."""
+    max_hits: MaxHits = 1
+    """Above 1, the reply lists `hits`: up to this many for each ray."""
     pickable_only: Flag = False
 
-    @model_validator(mode="after")
-    def _columns_agree(self) -> Self:
-        rays = len(self.origins)
-        if len(self.directions) != rays:
-            raise ValueError(f"directions has {len(self.directions)} rows, but origins has {rays}")
-        if self.max_distance is not None and len(self.max_distance) not in (1, rays):
-            rows = len(self.max_distance)
-            raise ValueError(f"max_distance has {rows} rows, but origins has {rays}")
-        return self
+    _one_for_each = ("directions",)
+    _one_or_each = ("origins", "max_distance", *Many._one_or_each)
 
 
-class Nearest(Filtered):
+class Nearest(Single):
     """The objects whose surface or inside is nearest to a point."""
 
     point: Vector
@@ -182,7 +213,7 @@ class Nearest(Filtered):
     max_distance: Reach | None = None
 
 
-class Select(Filtered):
+class Select(Single):
     """The pickable objects in a dragged rectangle."""
 
     camera: Camera
@@ -191,7 +222,7 @@ class Select(Filtered):
     mode: Literal["touching", "enclosed"] = "touching"
 
 
-class Probe(Filtered, Posed):
+class Probe(Single, Posed):
     """A query by a posed shape that is not part of the world."""
 
     shape: Shape
@@ -212,3 +243,40 @@ class Sweep(Probe):
     translation: Vector
     end_rotation: Rotation | None = None
     """The shape turns to this on its way: about its position, steadily, and the short way."""
+
+
+class SweepMany(Many):
+    """The first object that a shape meets on each of many straight lines."""
+
+    shape: Shape
+    scale: Scale = (1.0, 1.0, 1.0)
+    positions: Vectors
+    rotations: Rotations | None = None
+    translations: Vectors
+
+    _one_for_each = ("positions", "rotations", "translations")
+
+
+class OverlapMany(Many):
+    """The objects that a shape touches in each of many poses."""
+
+    shape: Shape
+    margin: Distance = 0.0
+    positions: Vectors
+    rotations: Rotations | None = None
+    scales: Scales | None = None
+
+    _one_for_each = ("positions", "rotations", "scales")
+
+
+class NearestMany(Many):
+    """The object that is nearest to each point."""
+
+    points: Vectors
+    max_distance: Reaches | None = None
+    """One for all points, or one for each."""
+    signed: Flag = False
+    """A point in a solid gets minus its depth, in the solid that it is deepest in."""
+
+    _one_for_each = ("points",)
+    _one_or_each = ("max_distance", *Many._one_or_each)

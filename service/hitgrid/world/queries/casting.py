@@ -17,10 +17,12 @@ from hitgrid.world.state.view import Moment, View
 
 def raycast(state: State, request: Raycast) -> RayHits:
     """The `raycast` operation."""
-    origins, directions, count = request.origins, request.directions, len(request.origins)
+    directions, count = request.directions, request.rows
+    origins = np.broadcast_to(request.origins, directions.shape).copy()
+    tick = None if request.at_tick is None else int(request.at_tick[0])
     state.limits.check("max_rays", count, "origins")
     query_filter = state.query_filter(request, pickable_only=request.pickable_only)
-    view = state.view(request.at_tick, rays=count or 1)
+    view = state.view(tick, rays=count or 1)
     if request.at_tick is None and any(is_worth_thinning(grid, count) for grid in view.grids):
         view = _without_copies(view, query_filter, count)
     slots, distances, triangles = (

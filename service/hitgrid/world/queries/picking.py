@@ -29,7 +29,8 @@ def pick(state: State, request: Pick) -> Picked:
     viewport, mouse, wanted = request.viewport, request.mouse, request.max_hits
     x, y = mouse.x, mouse.y
     ray = ray_through(request.camera, viewport, x, y)
-    view, rows = state.view(request.at_tick, rays=1), []
+    tick = None if request.at_tick is None else int(request.at_tick)
+    view, rows = state.view(tick, rays=1), []
     if state.facts.settings.picking_enabled and in_viewport(viewport, x, y):
         query_filter = state.query_filter(request, pickable_only=True)
         rows = _hits_along(view, query_filter, request, ray)
