@@ -13,6 +13,7 @@ x-hardened: &hardened
 x-settings: &settings
   HITGRID_API_KEY: ${HITGRID_API_KEY:?set it to a long random key}
   HITGRID_READ_KEY: ${HITGRID_READ_KEY:-}
+  HITGRID_TOKEN_SECRET: ${HITGRID_TOKEN_SECRET:-}
   HITGRID_CORS_ORIGIN: ${HITGRID_CORS_ORIGIN:-}
   HITGRID_LOG_FORMAT: json
 

@@ -16,6 +16,7 @@ from hitgrid.errors import (
     UnavailableError,
 )
 from hitgrid.limits import Limits
+from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
@@ -56,6 +57,7 @@ __all__ = [
     "AccessError",
     "AsyncClient",
     "AsyncRemoteWorld",
+    "Batched",
     "Box",
     "Capsule",
     "Clashes",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 NO_MEMORY = "there is not enough memory for this request, and nothing was changed"
+NO_FAULT = "hitgrid failed, through no fault of the request; its log says why"
 
 
 class FieldError(NamedTuple):

@@ -15,7 +15,7 @@ from cluster.rig import until
 from heavy import cone_hull, mesh_in_a_ball, stacked_fans
 from rooms import Room
 
-from hitgrid.schema.wire import LIMIT_PROBLEM
+from hitgrid.schema.problems import LIMIT_PROBLEM
 
 FULL, READ = "full-0123456789", "read-9876543210"
 PATIENCE = 20

@@ -1,4 +1,4 @@
-"""Who may ask what: keys, and the rules that keep other sites' pages out."""
+"""Who may ask what: keys, tokens, and the rules that keep other sites' pages out."""
 
 import hashlib
 import hmac
@@ -12,7 +12,10 @@ from urllib.parse import parse_qs
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from hitgrid.errors import TooLargeError
+from hitgrid.api.tokens import Tokens, is_token
+from hitgrid.errors import AccessError, InvalidInputError, TooLargeError
+from hitgrid.hosting.guests import Guest
+from hitgrid.schema.claims import NOTIFY
 from hitgrid.schema.wire import Payload, decode
 
 Headers = Mapping[bytes, bytes]
@@ -36,13 +39,19 @@ class Access:
 
     def __init__(
         self,
+        reader: Guest,
         *,
+        tokens: Tokens | None = None,
         api_key: str | None = None,
         read_key: str | None = None,
         origins: Collection[str] = (),
         hosts: Collection[str] | None = (),
     ) -> None:
-        """`hosts` are the names to answer to beside localhost and addresses; None is any."""
+        """`reader` is the terms of the read key.
+
+        `hosts` are the names to answer to beside localhost and addresses; None is any.
+        """
+        self._reader, self._tokens = reader, tokens
         keys = {Right.FULL: api_key, Right.QUERY: read_key}
         self._keys = [(_digest(key.encode()), right) for right, key in keys.items() if key]
         self._origins = frozenset(origin.encode() for origin in origins)
@@ -69,24 +78,39 @@ class Access:
             raise HTTPException(403, "this Origin may not call; list it with --cors-origin")
         return []
 
-    def check_key(self, headers: Headers, needed: Right) -> Right:
-        """Refuse a caller who lacks the right. Returns the one that is held."""
-        if not self._keys:
-            return Right.FULL
-        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        is_bearer, given, held = scheme.lower() == b"bearer", _digest(key.strip()), Right.NONE
+    def identify(self, headers: Headers, needed: Right, world: str | None = None) -> Guest | None:
+        """Refuse a caller who lacks the right, or whose token is not for this world.
+
+        Returns the terms of one who has less than the full key.
+        """
+        if not self._keys or needed is Right.NONE:
+            return None
+        scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer":
+            detail = "send a key, as Authorization: Bearer KEY"
+            raise HTTPException(401, detail, {"WWW-Authenticate": _CHALLENGE})
+        bearer = bearer.strip()
+        given, held = _digest(bearer), Right.NONE
         for digest, right in self._keys:
-            if hmac.compare_digest(digest, given) and is_bearer:
+            if hmac.compare_digest(digest, given):
                 held = right
-        if held >= needed:
-            return held
-        if held:
-            raise _needs_full_key("this route")
-        if is_bearer:
-            challenge = f'{_CHALLENGE}, error="invalid_token"'
-            raise HTTPException(401, "the key is not valid", {"WWW-Authenticate": challenge})
-        detail = "send a key, as Authorization: Bearer KEY"
-        raise HTTPException(401, detail, {"WWW-Authenticate": _CHALLENGE})
+        if held is Right.FULL:
+            return None
+        guest = self._reader if held else self._token_holder(bearer, world)
+        if needed is Right.FULL:
+            raise guest.needs_full_key("this route")
+        return guest
+
+    def _token_holder(self, bearer: bytes, world: str | None) -> Guest:
+        if not (self._tokens and is_token(bearer)):
+            raise _invalid("the key is not valid")
+        try:
+            own_world, guest = self._tokens.read(bearer)
+        except InvalidInputError as error:
+            raise _invalid(f"the token is not valid: {error.detail}") from None
+        if world not in (None, own_world):
+            raise AccessError("the token is for another world")
+        return guest
 
 
 def right_for(path: str) -> Right:
@@ -94,16 +118,16 @@ def right_for(path: str) -> Right:
     return Right.NONE if _PUBLIC.fullmatch(path) else Right.FULL
 
 
-def refuse_notify(payload: Payload) -> None:
-    """Refuse a pick that would make an event. It is read just as the world would read it."""
+def check_notify(guest: Guest, payload: Payload) -> None:
+    """Refuse a pick that would make an event, and may not. It is read as the world reads it."""
     if len(payload.body) > _LARGEST_CHECKED_PICK:
         raise TooLargeError(
-            f"the body is past the limit of {_LARGEST_CHECKED_PICK:,} bytes for a pick with the "
-            "read key; use mask in place of a long exclude, or send HITGRID_API_KEY"
+            f"the body is past the limit of {_LARGEST_CHECKED_PICK:,} bytes for a pick without "
+            "the full key; use mask in place of a long exclude, or send HITGRID_API_KEY"
         )
     in_query = payload.query and "notify" in parse_qs(payload.query.decode("latin-1"))
     if in_query or decode(payload.body, payload.body_format).get("notify"):
-        raise _needs_full_key("a pick with notify")
+        guest.check(NOTIFY, "a pick with notify")
 
 
 def preflight() -> Response:
@@ -116,8 +140,8 @@ def preflight() -> Response:
     return Response(status_code=204, headers=allowed)
 
 
-def _needs_full_key(what: str) -> HTTPException:
-    return HTTPException(403, f"{what} needs HITGRID_API_KEY; the read key opens only queries")
+def _invalid(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": f'{_CHALLENGE}, error="invalid_token"'})
 
 
 def _digest(key: bytes) -> bytes:

@@ -20,7 +20,6 @@ from hitgrid.api.openapi import add_worlds, problems
 from hitgrid.api.problems import report_problems
 from hitgrid.api.worlds import WorldRoutes
 from hitgrid.errors import UnavailableError
-from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Host
 from hitgrid.schema.wire import WORLDS
 from hitgrid.version import VERSION
@@ -37,9 +36,7 @@ except the ids of a world that has ever held a string id.
 """
 
 
-def create_app(
-    host: Host, access: Access, bodies: Bodies, hang_ups: HangUps, reader: Guest
-) -> ASGIApp:
+def create_app(host: Host, access: Access, bodies: Bodies, hang_ups: HangUps) -> ASGIApp:
     """The service for a host's worlds. It closes the host when it stops."""
 
     @asynccontextmanager
@@ -86,4 +83,4 @@ def create_app(
         page = metrics.render(await host.stats(), bodies.buffered)
         return Response(page, media_type=METRICS_TYPE)
 
-    return Front(WorldRoutes(host, bodies, hang_ups, reader), app, access, metrics)
+    return Front(WorldRoutes(host, bodies, hang_ups), app, access, metrics)

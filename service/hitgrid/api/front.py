@@ -54,10 +54,10 @@ class Front:
             if cors and scope["method"] == "OPTIONS":
                 await preflight()(scope, receive, reply)
             elif route:
-                held = self._access.check_key(headers, route.right)
-                await self._worlds.answer(route, held, headers, scope, receive, reply)
+                guest = self._access.identify(headers, route.right, route.world)
+                await self._worlds.answer(route, guest, headers, scope, receive, reply)
             else:
-                self._access.check_key(headers, right_for(scope["path"]))
+                self._access.identify(headers, right_for(scope["path"]))
                 await self._others(scope, receive, reply)
         except ClientDisconnect:
             pass  # nobody is left to tell, and half a body is never acted on

@@ -11,9 +11,10 @@ from starlette.routing import compile_path
 from hitgrid.api.access import Right, right_for
 from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
 from hitgrid.api.worlds import DELETE_WORLD
+from hitgrid.schema.batches import BATCHABLE, MAX_CALLS
 from hitgrid.schema.fields import NAME_PATTERN
 from hitgrid.schema.objects import Patch, Traits
-from hitgrid.schema.operations import OPERATIONS, Effect, Operation
+from hitgrid.schema.operations import BATCH, OPERATIONS, Effect, Operation
 from hitgrid.schema.query import parameters
 from hitgrid.schema.replies import WorldList
 from hitgrid.schema.requests import Settings
@@ -31,7 +32,7 @@ _TAGS = {
 _KEY = {
     "type": "http",
     "scheme": "bearer",
-    "description": "HITGRID_API_KEY, or HITGRID_READ_KEY for the routes under Queries.",
+    "description": "HITGRID_API_KEY, or HITGRID_READ_KEY or a token for the routes under Queries.",
 }
 _WORLD = {
     "name": "world",
@@ -88,7 +89,7 @@ def _add_access(document: Schema) -> None:
 
 def problems(*statuses: int) -> dict[int | str, Schema]:
     """The responses that report these errors."""
-    content = {PROBLEM_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
+    content = {PROBLEM_TYPE: {"schema": _named("Problem")}}
     return {
         str(status): {"description": HTTPStatus(status).phrase, "content": content}
         for status in statuses
@@ -99,7 +100,7 @@ def _schemas() -> dict[str, Schema]:
     models: list[type] = [WorldList]
     for operation in OPERATIONS.values():
         models.append(operation.reply)
-        if not takes_query(operation):
+        if not takes_query(operation) or operation.name in BATCHABLE:
             models.append(operation.request)
     _, found = TypeAdapter.json_schemas(
         [(model, "validation", TypeAdapter(model)) for model in dict.fromkeys(models)],
@@ -112,7 +113,31 @@ def _schemas() -> dict[str, Schema]:
                 schema["required"] = ["type", *schema["required"]]
             else:
                 _put_default_in_words(model, name, member)
+    _describe_batches(schemas)
     return schemas | {"Problem": PROBLEM_SCHEMA}
+
+
+def _describe_batches(schemas: dict[str, Schema]) -> None:
+    """What a batch's calls and results may be."""
+    calls = [
+        _only_field(name, _reference(operation.request)) | {"title": f"{name}_call"}
+        for name, operation in BATCHABLE.items()
+    ]
+    replies = dict.fromkeys(operation.reply for operation in BATCHABLE.values())
+    failed = _only_field("error", _named("Problem"))
+    schemas["Call"] = {"description": "One operation, and its request.", "oneOf": calls}
+    schemas["Failed"] = failed | {"description": "A query of a batch that failed."}
+    schemas["Result"] = {
+        "description": "What the call in the same place would get from its own route.",
+        "anyOf": [*map(_reference, replies), _named("Failed")],
+    }
+    schemas["Batch"]["properties"]["calls"] |= {"items": _named("Call"), "maxItems": MAX_CALLS}
+    schemas["Batched"]["properties"]["results"]["items"] = _named("Result")
+
+
+def _only_field(name: str, schema: Schema) -> Schema:
+    fields = {"properties": {name: schema}, "required": [name], "additionalProperties": False}
+    return {"type": "object"} | fields
 
 
 def _put_default_in_words(model: str, name: str, member: Schema) -> None:
@@ -135,7 +160,8 @@ def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
     in_query = flags_of_file(operation)
     if takes_query(operation):
         in_query = [name for name in fields if name not in (*in_path, FILE)]
-    errors = (404, 413, 422, 503, *((409, 504, 507) if operation.writes else ()))
+    may_write = operation.writes or operation is BATCH
+    errors = (404, 413, 422, 503, *((409, 504, 507) if may_write else ()))
     described: Schema = {
         "operationId": operation.name,
         "summary": operation.summary,
@@ -200,7 +226,11 @@ def _reply(reply: type) -> Schema:
 
 
 def _reference(model: type) -> Schema:
-    return {"$ref": _REFERENCE.format(model=model.__name__)}
+    return _named(model.__name__)
+
+
+def _named(model: str) -> Schema:
+    return {"$ref": _REFERENCE.format(model=model)}
 
 
 def _without(members: Schema, names: set[str]) -> Schema:

@@ -1,8 +1,7 @@
 """Errors as RFC 9457 problem details."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 import orjson
 from fastapi import FastAPI
@@ -10,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hitgrid.errors import NO_MEMORY, FieldError, HitgridError, LimitError
-from hitgrid.schema.wire import LIMIT_PROBLEM
+from hitgrid.errors import NO_FAULT, NO_MEMORY, HitgridError
+from hitgrid.schema.problems import Problem, problem, problem_of
 
 PROBLEM_TYPE = "application/problem+json"
 _TEXT = {"type": "string"}
@@ -37,43 +36,26 @@ PROBLEM_SCHEMA = {
 }
 
 
-def problem(
-    status: int,
-    detail: str,
-    errors: Sequence[FieldError] = (),
-    headers: Mapping[str, str] | None = None,
-    problem_type: str = "about:blank",
-) -> Response:
-    """The reply that reports an error."""
-    body: dict[str, Any] = {
-        "type": problem_type,
-        "title": HTTPStatus(status).phrase,
-        "status": status,
-        "detail": detail,
-    }
-    if errors or status == HTTPStatus.UNPROCESSABLE_ENTITY:
-        body["errors"] = [error._asdict() for error in errors]
-    if status == HTTPStatus.SERVICE_UNAVAILABLE:
-        headers = {"Retry-After": "1", **(headers or {})}
-    return Response(orjson.dumps(body), status, headers, PROBLEM_TYPE)
-
-
 def problem_for(error: Exception) -> Response:
     """The reply to an exception. One that was not raised on purpose stays in the log."""
-    if isinstance(error, LimitError):
-        return problem(error.status, error.detail, error.errors, problem_type=LIMIT_PROBLEM)
     if isinstance(error, HitgridError):
-        return problem(error.status, error.detail, error.errors)
+        return _response(problem_of(error))
     if isinstance(error, MemoryError):
-        return problem(507, NO_MEMORY)
+        return _response(problem(507, NO_MEMORY))
     if not isinstance(error, HTTPException):
-        return problem(500, "hitgrid failed, through no fault of the request; its log says why")
+        return _response(problem(500, NO_FAULT))
     detail = error.detail
     if error.status_code == HTTPStatus.NOT_FOUND:
         detail = "there is no such route; /docs lists them"
     elif error.status_code == HTTPStatus.METHOD_NOT_ALLOWED and error.headers:
         detail = f"this route takes only {error.headers['Allow']}"
-    return problem(error.status_code, detail, headers=error.headers)
+    return _response(problem(error.status_code, detail), error.headers)
+
+
+def _response(body: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    if body["status"] == HTTPStatus.SERVICE_UNAVAILABLE:
+        headers = {"Retry-After": "1", **(headers or {})}
+    return Response(orjson.dumps(body), body["status"], headers, PROBLEM_TYPE)
 
 
 def report_problems(app: FastAPI) -> None:

@@ -12,13 +12,14 @@ from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from hitgrid.api.access import Headers, Right, refuse_notify
+from hitgrid.api.access import Headers, Right, check_notify
 from hitgrid.api.bodies import SMALL_BODY, Bodies
 from hitgrid.api.formats import body_format, reply_format
 from hitgrid.api.hang_ups import HangUps
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Host
-from hitgrid.schema.operations import OPERATIONS, PICK, Effect
+from hitgrid.schema.operations import BATCH, OPERATIONS, PICK, Effect
+from hitgrid.schema.peeking import acting
 from hitgrid.schema.wire import WORLDS, Format, Payload, check_name
 
 DELETE_WORLD = "delete_world"
@@ -26,7 +27,6 @@ DELETE_WORLD = "delete_world"
 
 _WORLD_PATH = re.compile(rf"{WORLDS}/([^/]+)(.*)", re.DOTALL)
 _QUERIES = frozenset(name for name, each in OPERATIONS.items() if each.effect is Effect.QUERY)
-_WRITES = frozenset(name for name, each in OPERATIONS.items() if each.writes)
 _REPLY_HEADERS = {kind: [(b"content-type", kind.encode()), (b"vary", b"accept")] for kind in Format}
 
 Methods = dict[str, str]
@@ -47,12 +47,10 @@ class Route(NamedTuple):
 class WorldRoutes:
     """Finds and answers the operations."""
 
-    def __init__(self, host: Host, bodies: Bodies, hang_ups: HangUps, reader: Guest) -> None:
-        """`reader` is the terms of the read key."""
+    def __init__(self, host: Host, bodies: Bodies, hang_ups: HangUps) -> None:
         self._host = host
         self._bodies = bodies
         self._hang_ups = hang_ups
-        self._reader = reader
         paths: dict[str, Methods] = {"": {"DELETE": DELETE_WORLD}}
         for operation in OPERATIONS.values():
             methods = paths.setdefault(operation.path, {})
@@ -80,7 +78,7 @@ class WorldRoutes:
     async def answer(
         self,
         route: Route,
-        held: Right,
+        guest: Guest | None,
         headers: Headers,
         scope: Scope,
         receive: Receive,
@@ -90,7 +88,8 @@ class WorldRoutes:
         if route.operation is None:
             raise HTTPException(405, headers={"Allow": ", ".join(sorted(route.methods))})
         check_name(route.world)
-        guest = None if held is Right.FULL else self._reader
+        if guest and route.operation != BATCH.name:  # whose calls the host checks
+            guest.check(route.operation, "this route")
         payload = Payload(
             await self._bodies.read(headers, receive, is_guest=guest is not None),
             scope["query_string"],
@@ -99,14 +98,17 @@ class WorldRoutes:
             reply_format(headers.get(b"accept", b"")),
         )
         try:
-            if held is Right.QUERY and route.operation == PICK.name:
-                await _refuse_notify(payload)
+            if guest and route.operation == PICK.name:
+                await _check_notify(guest, payload)
             if route.operation == DELETE_WORLD:
                 await self._host.delete(route.world)
                 status, fields, body = 204, [], b""
             else:
+                actor = acting(OPERATIONS[route.operation], payload)
+                if guest and actor.writes:
+                    raise guest.needs_full_key(f"calls[0].{actor.name}")
                 call = self._host.call(route.world, route.operation, payload, guest)
-                if route.operation not in _WRITES:
+                if not actor.writes:
                     call = self._hang_ups.watching(call, receive)
                 status, body = 200, await call
                 length = (b"content-length", b"%d" % len(body))
@@ -122,8 +124,8 @@ def right_to(operation: str | None) -> Right:
     return Right.QUERY if operation in _QUERIES else Right.FULL
 
 
-async def _refuse_notify(payload: Payload) -> None:
+async def _check_notify(guest: Guest, payload: Payload) -> None:
     if len(payload.body) <= SMALL_BODY:
-        refuse_notify(payload)
+        check_notify(guest, payload)
     else:
-        await asyncio.to_thread(refuse_notify, payload)
+        await asyncio.to_thread(check_notify, guest, payload)

@@ -12,6 +12,7 @@ from hitgrid.cli.demo import demo
 from hitgrid.cli.load import load
 from hitgrid.cli.node import node
 from hitgrid.cli.serve import serve
+from hitgrid.cli.token import token
 from hitgrid.cli.verify import verify
 from hitgrid.cli.view import view
 from hitgrid.errors import HitgridError
@@ -24,6 +25,7 @@ app.command()(serve)
 app.command()(collide)
 app.command()(load)
 app.command()(view)
+app.command()(token)
 app.command()(backup)
 app.command()(copy)
 app.command()(verify)

@@ -9,13 +9,16 @@ from typing import Any, Generic
 import httpx
 
 from hitgrid.errors import NoReplyError
-from hitgrid.schema.decoding import read_message
+from hitgrid.schema.batches import Batch
+from hitgrid.schema.decoding import read_message, read_results
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Guarded
 from hitgrid.schema.operations import Operation, Reply
 from hitgrid.schema.replies import WorldInfo, WorldList
 from hitgrid.schema.requests import Pick, Tick
 from hitgrid.schema.wire import WORLDS, Format, check_name, write_request
+
+_read_worlds = partial(read_message, WorldList)
 
 
 @dataclass(slots=True)
@@ -49,12 +52,12 @@ def world_path(name: str) -> str:
 
 def list_worlds() -> Call[list[WorldInfo]]:
     """`GET /v1/worlds`."""
-    return Call("GET", WORLDS, lambda response: _read(WorldList, None, response).worlds)
+    return Call("GET", WORLDS, lambda response: _read(_read_worlds, None, response).worlds)
 
 
 def list_damaged_worlds() -> Call[list[str]]:
     """`GET /v1/worlds`, for its other list."""
-    return Call("GET", WORLDS, lambda response: _read(WorldList, None, response).damaged)
+    return Call("GET", WORLDS, lambda response: _read(_read_worlds, None, response).damaged)
 
 
 def delete_world(name: str) -> Call[None]:
@@ -64,21 +67,35 @@ def delete_world(name: str) -> Call[None]:
 
 def perform(path: str, operation: Operation[Reply], request: RequestModel) -> Call[Reply]:
     """An operation on the world at `path`. A write that can carry a `request_id` is given one."""
-    request_id = _request_id_in(request)
-    if request_id is None and isinstance(request, Guarded):
-        request_id = secrets.token_urlsafe(16)
-        request = request.model_copy(update={"request_id": request_id})
+    read: Callable[[bytes, Format], Any] = partial(read_message, operation.reply)
+    acts = operation.writes or (isinstance(request, Pick) and request.notify)
+    if isinstance(request, Batch):
+        read, acts, request_id = partial(read_results, request), request.write is not None, None
+        if write := request.write:
+            guarded, request_id = _with_request_id(write.request)
+            calls = [write._replace(request=guarded), *request.calls[1:]]
+            request = request.model_copy(update={"calls": calls})
+    else:
+        request, request_id = _with_request_id(request)
     payload = write_request(operation, request)
     target = path + operation.path.format_map(payload.path or {})
     return Call(
         operation.method,
         f"{target}?{payload.query.decode()}" if payload.query else target,
-        partial(_read, operation.reply, request_id),
+        partial(_read, read, request_id),
         payload.body,
         {"Content-Type": payload.body_format} if payload.body else {},
-        acts=operation.writes or (isinstance(request, Pick) and request.notify),
+        acts=acts,
         request_id=request_id,
     )
+
+
+def _with_request_id(request: RequestModel) -> tuple[RequestModel, str | None]:
+    request_id = _request_id_in(request)
+    if request_id is None and isinstance(request, Guarded):
+        request_id = secrets.token_urlsafe(16)
+        request = request.model_copy(update={"request_id": request_id})
+    return request, request_id
 
 
 def _request_id_in(request: Any) -> str | None:
@@ -87,9 +104,11 @@ def _request_id_in(request: Any) -> str | None:
     return request.request_id if isinstance(request, Guarded) else None
 
 
-def _read(kind: type[Reply], request_id: str | None, response: httpx.Response) -> Reply:
+def _read(
+    read: Callable[[bytes, Format], Reply], request_id: str | None, response: httpx.Response
+) -> Reply:
     try:
-        return read_message(kind, response.content, Format.MSGPACK)
-    except (ValueError, TypeError) as error:
+        return read(response.content, Format.MSGPACK)
+    except (ValueError, TypeError, LookupError) as error:
         message = "the reply is not one that this client can read; is the URL a hitgrid server's?"
         raise NoReplyError(message, request_id=request_id) from error

@@ -24,6 +24,7 @@ from hitgrid.hosting.backlog import Backlog
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Events, HostStats, stopping, unknown_world
 from hitgrid.schema.operations import INFO, OPERATIONS, WRITING, Effect
+from hitgrid.schema.peeking import acting
 from hitgrid.schema.replies import WorldInfo, WorldList
 from hitgrid.schema.wire import Format, Payload, decode, encode
 from hitgrid.storage.postgres.store import PostgresStore
@@ -80,7 +81,8 @@ class Gateway:
         self, world: str, operation: str, payload: Payload, guest: Guest | None = None
     ) -> bytes:
         """Perform the named operation on the world's host."""
-        declared, formats = OPERATIONS[operation], (payload.body_format, payload.reply_format)
+        declared = acting(OPERATIONS[operation], payload)
+        formats = payload.body_format, payload.reply_format
         fields = [payload.query, payload.path, *map(str, formats), list(guest or ())]
 
         def send(host: Handle) -> Any:

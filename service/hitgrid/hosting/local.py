@@ -11,21 +11,22 @@ from math import inf
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from hitgrid.errors import HitgridError, StorageError
+from hitgrid.errors import NO_MEMORY, HitgridError, StorageError
 from hitgrid.hosting.background import in_background
 from hitgrid.hosting.backlog import Backlog
+from hitgrid.hosting.batches import BatchRun, Render
 from hitgrid.hosting.capacity import Capacity, Ledger
 from hitgrid.hosting.codec import Codec
 from hitgrid.hosting.guests import Guest, GuestGate
 from hitgrid.hosting.host import Events, HostStats, stopping, unknown_world
-from hitgrid.hosting.quick import try_at_once
+from hitgrid.hosting.quick import try_at_once, try_batch_at_once
 from hitgrid.hosting.resident import Resident
 from hitgrid.hosting.residents import Residents
 from hitgrid.hosting.turns import Turns
 from hitgrid.hosting.workers import Workers
 from hitgrid.jit import Budget, OutOfTimeError, StoppedError, checkpoint, is_warm
 from hitgrid.limits import Limits
-from hitgrid.schema.operations import OPERATIONS, Effect, Operation
+from hitgrid.schema.operations import BATCH, OPERATIONS, Effect, Operation
 from hitgrid.schema.replies import WorldInfo, WorldList
 from hitgrid.schema.wire import Format, Payload, encode
 from hitgrid.storage.store import FencedError, InDoubtError, Store
@@ -47,7 +48,7 @@ class LocalHost:
         on_absence: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`on_absence` ends each turn that leaves no such world here, on that turn's thread."""
-        self._store, self._on_absence = store, on_absence
+        self._limits, self._store, self._on_absence = limits, store, on_absence
         self._backlog, self._gate, self._turns = Backlog(capacity), GuestGate(), Turns()
         self._ledger, self._codec = Ledger(capacity), Codec(limits)
         self._worlds, self._workers = Residents(store, limits, self._ledger), Workers()
@@ -92,6 +93,8 @@ class LocalHost:
     ) -> bytes:
         """Perform the named operation when the world's turn comes."""
         declared = OPERATIONS[operation]
+        if declared is BATCH:
+            return await self._batch(world, BatchRun(payload, guest, self._codec, self._limits))
         shared = not declared.writes
         waits = self._is_closing or not self._turns.is_free(world, shared=shared)
         if not waits and (reply := self._answer_at_once(world, declared, payload, guest)):
@@ -160,13 +163,15 @@ class LocalHost:
         world = self._worlds.get(name)
         return None if world is None or world.journal.is_in_doubt else world
 
+    def _at_hand(self, name: str) -> Resident | None:
+        """Until the host is ready a kernel may have to be compiled, which no budget can stop."""
+        return self._in_memory(name) if self._is_ready else None
+
     def _answer_at_once(
         self, name: str, operation: Operation[Any], payload: Payload, guest: Guest | None
     ) -> bytes | None:
-        # Until the host is ready a kernel may have to be compiled, which no budget can stop.
-        if not self._is_ready or (world := self._in_memory(name)) is None:
-            return None
-        return try_at_once(world, operation, payload, is_guest=guest is not None)
+        world = self._at_hand(name)
+        return try_at_once(world, operation, payload, guest) if world else None
 
     async def _loaded(self, name: str) -> Resident:
         """For a reader whose turn it is."""
@@ -181,23 +186,67 @@ class LocalHost:
     async def _query(
         self, world: Resident, operation: Operation[Any], payload: Payload, guest: Guest | None
     ) -> bytes:
+        def prepare() -> Callable[[], bytes]:
+            request, render = self._codec.read(operation, payload), self._renderer(payload)
+            if guest:
+                request = guest.narrowed(request)
+            return partial(world.perform, operation, request, render, guest and guest.subject)
+
+        return await self._on_budget(prepare, guest)
+
+    async def _batch(self, name: str, run: BatchRun) -> bytes:
+        """It takes its turn first, so that no write comes between a try and what a thread adds."""
+        shared, render = not run.acting.writes, self._renderer(run.payload)
+
+        def prepare(world: Resident) -> Callable[[], bytes]:
+            _ = run.calls
+            return partial(run.finish, world, render)
+
+        def write(name: str) -> bytes:
+            return run.finish(self._to_write(name, run.acting), render)
+
+        async with self._holding(name, len(run.payload.body), run.guest, shared=shared):
+            try:
+                if (world := self._at_hand(name)) and (reply := try_batch_at_once(world, run)):
+                    return reply
+                if shared:
+                    return await self._on_budget(
+                        partial(prepare, await self._loaded(name)), run.guest
+                    )
+                reply = await self._workers.run(partial(self._turn, write, name))
+            except (HitgridError, MemoryError) as error:  # for want of memory, or of a thread
+                if not run.has_written:
+                    raise
+                reply = run.give_up(
+                    error if isinstance(error, HitgridError) else StorageError(NO_MEMORY)
+                )
+        with suppress(MemoryError):  # the write stands
+            self._compact_if_due(name)
+        return reply
+
+    async def _on_budget(
+        self, prepare: Callable[[], Callable[[], bytes]], guest: Guest | None
+    ) -> bytes:
+        """Do the work that `prepare` gives, until its time is up or its caller has gone."""
         budget = Budget(guest.seconds if guest else inf)
 
+        def work() -> bytes:
+            answer = prepare()
+            try:
+                budget.check()
+                return budget.run(answer)
+            except StoppedError as error:
+                is_late = isinstance(error, OutOfTimeError)
+                raise guest.out_of_time() if guest and is_late else stopping() from None
+
+        return await self._workers.run(work, budget)
+
+    def _renderer(self, payload: Payload) -> Render:
         def render(reply: Any) -> bytes:
             checkpoint()
             return self._codec.write(reply, payload.reply_format)
 
-        def work() -> bytes:
-            request = self._codec.read(operation, payload)
-            try:
-                budget.check()
-                body: bytes = budget.run(world.perform, operation, request, render)
-            except StoppedError as error:
-                is_late = isinstance(error, OutOfTimeError)
-                raise guest.out_of_time() if guest and is_late else stopping() from None
-            return body
-
-        return await self._workers.run(work, budget)
+        return render
 
     async def _until_open(self) -> None:
         await self._loading_is_over.wait()
@@ -263,15 +312,16 @@ class LocalHost:
         self._compact_if_due(name)
 
     def _answer(self, name: str, operation: Operation[Any], payload: Payload) -> bytes:
-        world = self._worlds.find(name)
-        if world is None:
-            if operation.effect is not Effect.CREATE:
-                raise unknown_world(name)
-            world = self._worlds.add_blank(name)
-        request = self._codec.read(operation, payload)
-        render = partial(self._codec.write, reply_format=payload.reply_format)
-        body: bytes = world.perform(operation, request, render)
+        world, request = self._to_write(name, operation), self._codec.read(operation, payload)
+        body: bytes = world.perform(operation, request, self._renderer(payload))
         return body
+
+    def _to_write(self, name: str, operation: Operation[Any]) -> Resident:
+        if world := self._worlds.find(name):
+            return world
+        if operation.effect is not Effect.CREATE:
+            raise unknown_world(name)
+        return self._worlds.add_blank(name)
 
 
 def _favour_latency() -> None:

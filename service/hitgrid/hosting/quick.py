@@ -3,17 +3,23 @@
 A try has a brief budget. What that cannot stop is bounded here: parsing, encoding and storing.
 """
 
+from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any
 
+from hitgrid.hosting.backoff import Backoff
+from hitgrid.hosting.batches import BatchRun
 from hitgrid.hosting.codec import count_elements
+from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.resident import Resident
 from hitgrid.jit import Budget, OutOfTimeError
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Update
-from hitgrid.schema.operations import PICK, TICK, UPDATE, Effect, Operation
+from hitgrid.schema.operations import TICK, UPDATE, Effect, Operation
+from hitgrid.schema.replies import Picked
 from hitgrid.schema.requests import Pick, Tick
-from hitgrid.schema.wire import Payload, encode, read_request
+from hitgrid.schema.wire import Format, Payload, encode, read_request
 
 _QUICK_SECONDS = 0.001
 _SMALL_BODY = 32 << 10
@@ -23,23 +29,36 @@ _SMALL_WORLD = 256  # objects
 
 
 def try_at_once(
-    world: Resident, operation: Operation[Any], payload: Payload, *, is_guest: bool
+    world: Resident, operation: Operation[Any], payload: Payload, guest: Guest | None
 ) -> bytes | None:
     """The reply, or None if the call needs a thread. Then nothing has been done."""
     if len(payload.body) > _SMALL_BODY or not _is_suited(world, operation):
         return None
-    backoff = world.backoffs[operation, is_guest]
+    backoff = world.backoffs[operation, guest is not None]
     if backoff.skips() or not _is_plain(request := read_request(operation, payload)):
         return None
+    render = partial(_render, payload.reply_format)
+    if guest:
+        request = guest.narrowed(request)
+    return _try(backoff, world.perform, operation, request, render, guest and guest.subject)
 
-    def render(reply: Any) -> bytes:
-        if operation is not PICK and count_elements(reply) > _SMALL_REPLY:
-            raise _LargeReplyError
-        return encode(reply, payload.reply_format)
 
+def try_batch_at_once(world: Resident, run: BatchRun) -> bytes | None:
+    """The reply, or None if a thread has to finish the run. Its write may stand by then."""
+    if len(run.payload.body) > _SMALL_BODY or not _is_suited(world, run.acting):
+        return None
+    backoff = world.backoffs[run.acting, run.guest is not None]
+    if backoff.skips():
+        return None
+    if not all(_is_suited(world, call.operation) and _is_plain(call.request) for call in run.calls):
+        return None
+    return _try(backoff, run.finish, world, partial(_render, run.payload.reply_format))
+
+
+def _try(backoff: Backoff, work: Callable[..., bytes], *arguments: Any) -> bytes | None:
     budget, started = Budget(_QUICK_SECONDS, is_brief=True), monotonic()
     try:
-        body: bytes = budget.run(world.perform, operation, request, render)
+        body = budget.run(work, *arguments)
     except OutOfTimeError as error:
         # A try that ends early, as before an index is built, has wasted next to nothing.
         if isinstance(error, _LargeReplyError) or monotonic() - started >= _QUICK_SECONDS:
@@ -47,6 +66,12 @@ def try_at_once(
         return None
     backoff.succeeded()
     return body
+
+
+def _render(reply_format: Format, reply: Any) -> bytes:
+    if type(reply) is not Picked and count_elements(reply) > _SMALL_REPLY:
+        raise _LargeReplyError
+    return encode(reply, reply_format)
 
 
 class _LargeReplyError(OutOfTimeError):

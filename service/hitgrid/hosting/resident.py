@@ -56,6 +56,7 @@ class Resident:
         operation: Operation[Any],
         request: RequestModel,
         render: Callable[[Any], Any] = lambda reply: reply,
+        subject: str | None = None,
     ) -> Any:
         """Answer a request. A write's reply is rendered first, so that once stored it is sent."""
         rendered = None
@@ -68,7 +69,7 @@ class Resident:
             self.summary = summary
 
         try:
-            reply = self._engine.perform(operation, request, keep)
+            reply = self._engine.perform(operation, request, keep, subject)
             if rendered is None:  # it was a query, or a repeat
                 rendered = render(reply)
             return rendered

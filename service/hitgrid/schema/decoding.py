@@ -9,8 +9,10 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_typ
 import numpy as np
 
 from hitgrid.arrays import Array
+from hitgrid.schema.batches import Batch, Batched
 from hitgrid.schema.columns import Column, unpack
 from hitgrid.schema.fields import RequestModel
+from hitgrid.schema.problems import error_of
 from hitgrid.schema.wire import Format, decode
 
 Message = TypeVar("Message")
@@ -25,6 +27,15 @@ def read_message(kind: type[Message], body: bytes, body_format: Format) -> Messa
     hint: Any = kind
     message: Message = _reader(hint, body_format)(decode(body, body_format))
     return message
+
+
+def read_results(batch: Batch, body: bytes, body_format: Format) -> Batched:
+    """The reply to a batch, whose calls say what type each result has."""
+    readers = (_reader(call.operation.reply, body_format) for call in batch.calls)
+    results = zip(readers, decode(body, body_format)["results"], strict=True)
+    return Batched(
+        [error_of(sent["error"]) if "error" in sent else read(sent) for read, sent in results]
+    )
 
 
 @cache

@@ -1,9 +1,9 @@
 """What a world announces: on its event stream, and to the library's callbacks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from hitgrid.schema.replies import PairColumn, Picked
+from hitgrid.schema.replies import OPTIONAL, PairColumn, Picked
 
 
 @dataclass(slots=True)
@@ -31,6 +31,8 @@ class PickEvent(Picked):
 
     type: ClassVar[str] = "pick"
     tag: Any
+    subject: str | None = field(default=None, metadata=OPTIONAL)
+    """The `sub` of the token that it was made with."""
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from hitgrid.errors import InvalidInputError
 from hitgrid.schema import operations
+from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.inputs import (
     Fields,
@@ -277,6 +278,13 @@ class _Declared:
         weld: bool = False,
     ) -> Imported:
         """Make an object of each part of a file, given as bytes or a `Path`."""
+
+    @performs(operations.BATCH)
+    def batch(self, calls: Sequence[Fields]) -> Batched:
+        """Make calls such as `{"raycast": {...}}`, with no other write between them.
+
+        The first may be an `update` or a `tick`. A query that fails has its error as its result.
+        """
 
 
 class Methods(_Declared, Blocking):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from hitgrid.schema import meshes, replies, requests
+from hitgrid.schema import batches, meshes, replies, requests
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Update
 
@@ -47,6 +47,11 @@ class Operation(Generic[Reply]):
     def writes(self) -> bool:
         """Whether it raises the world's version."""
         return self.effect in WRITING
+
+    @property
+    def is_query(self) -> bool:
+        """Whether it asks about a place, which is what the read key and tokens may do."""
+        return self.effect is Effect.QUERY and self is not BATCH
 
 
 _BALL = {"type": "sphere", "radius": 1.5}
@@ -240,7 +245,19 @@ IMPORT_FILE = Operation(
     "Make an object of each part of a file",
     {"file": b"o sail\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "prefix": "boat/"},
 )
+BATCH = Operation(
+    "batch",
+    "POST",
+    "/batch",
+    Effect.QUERY,  # unless it begins with a write: see `peeking.acting`
+    batches.Batch,
+    batches.Batched,
+    "Ask several queries at once, perhaps after an update or a tick",
+    {"calls": [{RAYCAST.name: RAYCAST.example}, {NEAREST.name: NEAREST.example}]},
+)
 
 OPERATIONS: dict[str, Operation[Any]] = {
     declared.name: declared for declared in list(vars().values()) if isinstance(declared, Operation)
 }
+QUERIES = {name: operation for name, operation in OPERATIONS.items() if operation.is_query}
+batches.BATCHABLE.update({each.name: each for each in (UPDATE, TICK, COLLISIONS)} | QUERIES)

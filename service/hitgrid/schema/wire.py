@@ -14,16 +14,16 @@ import numpy as np
 import orjson
 
 from hitgrid.arrays import Array
-from hitgrid.errors import InvalidInputError
+from hitgrid.errors import HitgridError, InvalidInputError
+from hitgrid.schema.batches import Call
 from hitgrid.schema.columns import PACKED_TYPES, Column
 from hitgrid.schema.fields import NAME_PATTERN, RequestModel
 from hitgrid.schema.operations import Operation
+from hitgrid.schema.problems import problem_of
 from hitgrid.schema.query import read_query, write_query
 from hitgrid.schema.replies import OPTIONAL
 
 WORLDS = "/v1/worlds"
-LIMIT_PROBLEM = "/problems/limit"
-"""The `type` of a problem that is a `LimitError`, whose status other errors share."""
 FILE = "file"
 """A request's field of this name is the raw body; its other fields are then in the query."""
 
@@ -170,6 +170,13 @@ def encode(message: Any, body_format: Format) -> bytes:
     return msgspec.msgpack.encode(_document(message, _packed), enc_hook=_builtin)
 
 
+def join_results(results: list[bytes], body_format: Format) -> bytes:
+    """A batch's reply, of results that are encoded already."""
+    if body_format is Format.JSON:
+        return b'{"results":[%b]}' % b",".join(results)
+    return msgspec.msgpack.encode({"results": list(map(msgspec.Raw, results))})
+
+
 def _document(value: Any, write: Callable[[Array, bool], Any], *, nullable: bool = False) -> Any:
     """`value` as dicts and lists, with each column as `write` gives it."""
     if isinstance(value, np.ndarray):
@@ -182,7 +189,9 @@ def _document(value: Any, write: Callable[[Array, bool], Any], *, nullable: bool
         return {name: _document(item, write) for name, item in vars(value).items() if name in sent}
     kind: type = type(value)
     if not dataclasses.is_dataclass(kind):
-        return value
+        if kind is Call:
+            return {value.name: _document(value.request, write)}
+        return {"error": problem_of(value)} if isinstance(value, HitgridError) else value
     document = {}
     for name, is_optional, has_nulls in _layout(kind):
         item = getattr(value, name)

@@ -4,7 +4,9 @@ import ipaddress
 import socket
 
 from hitgrid.api.access import Access
+from hitgrid.api.tokens import Tokens
 from hitgrid.errors import HitgridError
+from hitgrid.hosting.guests import Guest
 from hitgrid.server.settings import Settings
 
 
@@ -25,7 +27,10 @@ def access_at(address: str, settings: Settings) -> Access:
             f"{address} can be reached from other machines: set HITGRID_API_KEY, or pass --no-auth"
         )
     checks_host = settings.allowed_host or (is_local and not settings.api_key)
+    secret, seconds = settings.token_secret, settings.max_token_seconds
     return Access(
+        Guest("max_query_seconds", settings.max_query_seconds),
+        tokens=Tokens(secret.get_secret_value(), seconds) if secret else None,
         api_key=settings.api_key.get_secret_value() if settings.api_key else None,
         read_key=settings.read_key.get_secret_value() if settings.read_key else None,
         origins=settings.cors_origin,

@@ -17,7 +17,6 @@ from hitgrid.api.bodies import Bodies
 from hitgrid.api.connections import Connection
 from hitgrid.api.hang_ups import HangUps
 from hitgrid.hosting.capacity import Capacity
-from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Host
 from hitgrid.hosting.local import LocalHost
 from hitgrid.limits import Limits
@@ -75,9 +74,8 @@ def run(settings: Settings, limits: Limits, capacity: Capacity) -> None:
     host = _host(settings, limits, capacity)
     largest = settings.max_body_bytes
     bodies, hang_ups = Bodies(largest, settings.max_buffered_bytes or 4 * largest), HangUps()
-    reader = Guest("max_query_seconds", settings.max_query_seconds)
     config = uvicorn.Config(
-        create_app(host, access, bodies, hang_ups, reader),
+        create_app(host, access, bodies, hang_ups),
         http=Connection,
         ws="none",
         log_config=None,

@@ -31,6 +31,7 @@ from pydantic_settings import (
 from hitgrid.errors import InvalidInputError
 
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]+)?")
+_SHORTEST_SECRET = 32  # HS256 wants a key as long as its hash
 _USUAL_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
 
@@ -60,6 +61,15 @@ def _key(secret: SecretStr) -> SecretStr:
     return SecretStr(key)
 
 
+def _token_secret(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if len(text.encode()) < _SHORTEST_SECRET:
+        raise ValueError(
+            f"a secret has {_SHORTEST_SECRET} bytes or more; `openssl rand -hex 32` makes one"
+        )
+    return SecretStr(text)
+
+
 def _address(text: str) -> str:
     found = re.fullmatch(r"[A-Za-z0-9._-]+:([0-9]{1,5})", text)
     if not (found and 0 < int(found[1]) < 65536):
@@ -69,6 +79,8 @@ def _address(text: str) -> str:
 
 Address = Annotated[str, AfterValidator(_address)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
+TokenSecret = Annotated[SecretStr, AfterValidator(_token_secret)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Origins = Annotated[
     list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_split)
 ]
@@ -123,6 +135,8 @@ class Settings(_Environment):
     """The key to everything. Prefer the variable: other users can see a flag."""
     read_key: Key | None = None
     """A key to queries only, fit for a browser."""
+    token_secret: TokenSecret | None = None
+    """What tokens are signed with. Prefer the variable: other users can see a flag."""
     no_auth: bool = False
     """Serve without a key on an address other than loopback."""
     cors_origin: Origins = Field(default_factory=list)
@@ -135,8 +149,10 @@ class Settings(_Environment):
     """Log every request."""
     stall_seconds: PositiveInt = 30
     """How long to wait for a peer that has all but stopped sending or reading."""
-    max_query_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 30
+    max_query_seconds: Seconds = 30
     """The limit on how long a request made with the read key may work."""
+    max_token_seconds: Seconds = 0.25
+    """The limit on how long a request made with a token may work."""
     max_body_bytes: PositiveInt = 256 * 2**20
     """The limit on one request's body."""
     max_buffered_bytes: PositiveInt | None = None
@@ -146,6 +162,10 @@ class Settings(_Environment):
         """Refuse settings that contradict each other."""
         if self.read_key and self.api_key in (None, self.read_key):
             raise InvalidInputError.at("read_key", "needs a different HITGRID_API_KEY beside it")
+        if self.token_secret and not self.api_key:
+            raise InvalidInputError.at("token_secret", "needs HITGRID_API_KEY beside it")
+        if self.token_secret and self.token_secret == self.read_key:
+            raise InvalidInputError.at("token_secret", "must differ from HITGRID_READ_KEY")
         if self.no_auth and self.api_key:
             raise InvalidInputError.at("no_auth", "contradicts HITGRID_API_KEY; drop one of them")
         if self.max_buffered_bytes and self.max_buffered_bytes < self.max_body_bytes:
@@ -161,6 +181,12 @@ class Stored(_Environment):
 
     data_dir: Path = Settings.model_fields["data_dir"].default
     store: SecretStr | None = None
+
+
+class Signing(_Environment):
+    """What a server's tokens are signed with."""
+
+    token_secret: TokenSecret | None = None
 
 
 class NodeSettings(_Environment):

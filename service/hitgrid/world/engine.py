@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from hitgrid.errors import ConflictError, HitgridError
+from hitgrid.errors import NO_MEMORY, ConflictError, HitgridError, StorageError
 from hitgrid.jit import wait_until_free
 from hitgrid.limits import Limits
 from hitgrid.schema import operations
+from hitgrid.schema.batches import Batch, Batched, Call
 from hitgrid.schema.events import Event, GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Guarded, Update
@@ -117,13 +118,16 @@ class Engine:
         operation: Operation[Reply],
         request: RequestModel,
         keep: Callable[[Write], None] | None = None,
+        subject: str | None = None,
     ) -> Reply:
         """Answer a request. A write takes effect whole or not at all, whatever is raised.
 
         `keep` is called once a write is applied and before anyone can see it. If it raises
         without committing, the write is undone. If it returns, so does this, unless the program is
-        interrupted.
+        interrupted. `subject` is who asks, for a pick's event.
         """
+        if type(request) is Batch:
+            return self._batch(request.checked(self.state.limits), keep)  # type: ignore[return-value]
         if operation.writes:
             request = imports.without_file(request, self.state.limits)
         elif not (self.observer and type(request) is Pick and request.notify):
@@ -133,7 +137,7 @@ class Engine:
             state = self._alone()
             if type(request) is Pick:  # so that its event comes in its turn among the writes'
                 picked = picking.pick(state, request)
-                _announce_hit(self._announce, picked, request.tag)
+                _announce_hit(self._announce, picked, request.tag, subject)
                 return picked  # type: ignore[return-value]
             try:
                 return self._write(operation, request, keep)  # type: ignore[no-any-return]
@@ -141,7 +145,28 @@ class Engine:
                 self._clear_up(error)
                 raise
 
-    def _read(self, handler: Handler, request: RequestModel) -> Any:
+    def _batch(self, batch: Batch, keep: Callable[[Write], None] | None) -> Batched:
+        """The write's event waits for the queries, since whoever hears of it may write too."""
+        if (write := batch.write) is None:
+            return Batched(self._read(_answer_each, batch.calls))
+        results: list[Any] = []
+
+        def ask() -> None:
+            results.extend(self._read(_answer_each, batch.calls[1:]))
+
+        wait_until_free(self.lock)
+        with self.lock:
+            self._alone()
+            try:
+                reply = self._write(write.operation, write.request, keep, ask)
+            except BaseException as error:
+                self._clear_up(error)
+                if isinstance(error, HitgridError):
+                    write.blame(error)
+                raise
+        return Batched([reply, *results])
+
+    def _read(self, handler: Handler, request: object) -> Any:
         """Queries share the world. Each holds a ticket, which even Ctrl+C cannot leave held."""
         ticket, tickets, lock = threading.Lock(), self._tickets, self.lock
         wait_until_free(lock)
@@ -176,8 +201,13 @@ class Engine:
             self.state.recover()
 
     def _write(
-        self, operation: Operation[Any], request: RequestModel, keep: Callable[[Write], None] | None
+        self,
+        operation: Operation[Any],
+        request: RequestModel,
+        keep: Callable[[Write], None] | None,
+        then: Callable[[], None] = lambda: None,
     ) -> Any:
+        """`then` is called once it stands, and before its event."""
         state = self.state
         guards = _guards_in(request)
         request_id = None
@@ -186,7 +216,9 @@ class Engine:
         if request_id is not None:
             state.idempotency.expire()
             if request_id in state.idempotency.versions:
-                return state.idempotency.first_reply(request_id, operation)
+                reply = state.idempotency.first_reply(request_id, operation)
+                then()
+                return reply
         for guard in guards:
             if guard.if_version not in (None, state.facts.version):
                 raise ConflictError(
@@ -195,9 +227,12 @@ class Engine:
         with self._applying:
             reply, event = self._apply(operation, request, request_id, keep)
         try:
-            self._announce(event)
-        except Exception:  # noqa: BLE001
-            self._announce_gap()
+            then()
+        finally:
+            try:
+                self._announce(event)
+            except Exception:  # noqa: BLE001
+                self._announce_gap()
         return reply
 
     def _apply(
@@ -264,15 +299,30 @@ class Engine:
             _log.exception("a write stands, but its event is lost")
 
 
+def _answer_each(state: State, calls: list[Call]) -> list[Any]:
+    results = []
+    for call in calls:
+        try:
+            results.append(_HANDLERS[call.operation](state, call.request))
+        except HitgridError as error:
+            results.append(error.with_traceback(None))  # whose frames would keep the state alive
+        except MemoryError:
+            results.append(StorageError(NO_MEMORY))
+    return results
+
+
 def _guards_in(request: RequestModel) -> tuple[Guarded, ...]:
     if type(request) is Tick:
         return (request, request.update) if request.update else (request,)
     return (request,) if type(request) is Update else ()
 
 
-def _announce_hit(observer: Callable[[Event], None], picked: Any, tag: Any) -> None:
+def _announce_hit(
+    observer: Callable[[Event], None], picked: Any, tag: Any, subject: str | None
+) -> None:
     if picked.id is not None:
-        observer(PickEvent(*(getattr(picked, field.name) for field in fields(picked)), tag=tag))
+        hit = (getattr(picked, field.name) for field in fields(picked))
+        observer(PickEvent(*hit, tag=tag, subject=subject))
 
 
 def _write_event(reply: Any, version: int) -> Event:
