@@ -205,4 +205,5 @@ class Extremes:
             maker = self.one_of(*makers)
             yield maker.__name__, maker()
         yield from listings.items()
+        yield "batch", {"calls": [{"overlap": {"shape": {"type": "sphere", "radius": 1}}}]}
         yield "delete_mesh", {"name": "model"}

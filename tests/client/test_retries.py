@@ -44,6 +44,19 @@ def test_a_write_whose_replies_are_lost_is_applied_once(world, proxy, direct):
     assert world.update(remove=[1]).version == direct.info().version == 4
 
 
+def test_a_batch_is_as_safe_to_send_again_as_its_write(world, proxy, direct):
+    for version, write in enumerate(({"tick": {}}, {"update": {"remove": [2]}}), 3):
+        proxy.faults += ["lose", 10, "bad gateway"]
+        written, picked = world.batch([write, {"pick": CLICK}]).results
+        assert written.version == picked.version == direct.info().version == version
+    proxy.faults += ["lose", "bad gateway"]
+    assert world.batch([{"pick": CLICK}]).results[0].id == 1
+    proxy.faults += ["lose", BUSY, BUSY, BUSY]
+    with pytest.raises(hitgrid.NoReplyError, match="may or may not") as caught:
+        world.batch([{"tick": {}}])
+    assert world.tick(request_id=caught.value.request_id).tick == direct.info().tick == 2
+
+
 def test_a_query_is_simply_asked_again(world, proxy):
     proxy.faults += ["lose", "bad gateway", 3]
     assert world.pick(**CLICK).id == 1

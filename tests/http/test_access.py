@@ -12,7 +12,8 @@ from hitgrid.schema.operations import OPERATIONS, PICK, UPDATE
 FULL, READ = "full-0123456789", "read-9876543210"
 GAME = "https://game.example"
 SEA = "/v1/worlds/sea"
-QUERIES = {"pick", "select", "raycast", "overlap", "sweep", "nearest"}
+QUERIES = {"pick", "select", "raycast", "overlap", "sweep", "nearest", "batch"}
+QUERIES |= {"sweep_many", "overlap_many", "nearest_many"}
 
 
 @pytest.fixture(scope="module")

@@ -98,6 +98,17 @@ def test_a_query_stops_at_its_limit_or_when_its_caller_leaves(guarded, room, sce
     assert room.call("POST", "/tick")["version"] == version + 1
 
 
+def test_a_batch_of_queries_stops_as_a_query_does(guarded, room):
+    route, query = mesh_in_a_ball(room)
+    batch = {"calls": [{route[1:]: query}] * 1000}
+    with guarded.connect(posted(room, "/batch", batch, READ)) as reader:
+        status, problem = reply_on(reader)
+    assert (status, problem["type"]) == (422, LIMIT_PROBLEM)
+    with under_way(guarded, room, posted(room, "/batch", batch), 2):
+        assert room.call("POST", "/raycast", {"origins": [[9, 9, 9]], "directions": [[1, 0, 0]]})
+    wait_for(room, "queued_calls", 0)
+
+
 def test_a_write_outlasts_its_caller_and_a_waiting_query_does_not(guarded, room):
     heavy = posted(room, *mesh_in_a_ball(room))
     with under_way(guarded, room, heavy):

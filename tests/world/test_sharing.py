@@ -35,6 +35,7 @@ QUERIES = [
     ("domains", {}),
     ("meshes", {}),
     ("get_mesh", {"name": "soup"}),
+    ("batch", {"calls": [{"collisions": {}}, {"raycast": RAYS}]}),
     ("collisions", {"contacts": True}),
     ("collisions", {"margin": 0.3}),
     ("pick", VIEW | {"mouse": {"x": 50, "y": 50}, "max_hits": 20, "at_tick": 1}),

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field, PlainValidator, TypeAdapter, field_validator
 
 from hitgrid.errors import ConflictError, FieldError, HitgridError, InvalidInputError
 from hitgrid.limits import Limits
 from hitgrid.schema.fields import RequestModel
+from hitgrid.schema.requests import Many
 
 if TYPE_CHECKING:
     from hitgrid.schema.operations import Operation
@@ -34,9 +34,8 @@ class Call(NamedTuple):
 
     @property
     def rays(self) -> int:
-        """Its rays, or the rows that count as such: those of its longest column of vectors."""
-        fields = vars(self.request).values()
-        return max((len(f) for f in fields if type(f) is np.ndarray and f.ndim > 1), default=0)
+        """Its rays, or the rows that count as such."""
+        return self.request.rows if isinstance(self.request, Many) else 0
 
     def path(self, index: int) -> str:
         """How an error names it, at this place in its batch."""
