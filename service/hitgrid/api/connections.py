@@ -8,7 +8,8 @@ from typing import Any, cast
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from hitgrid.api.problems import problem
+from hitgrid.api.problems import response_of
+from hitgrid.schema.problems import problem
 
 MAX_HEADER_BYTES = 64 * 1024
 MIN_BYTES_A_SECOND = 1024
@@ -163,7 +164,7 @@ class Connection(HttpToolsProtocol):
 
 def _write_problem(transport: asyncio.Transport, status: int, detail: str) -> None:
     if not transport.is_closing():
-        reply = problem(status, detail, headers={"Connection": "close"})
+        reply = response_of(problem(status, detail), {"Connection": "close"})
         start = f"HTTP/1.1 {status} {HTTPStatus(status).phrase}".encode()
         fields = [b"%s: %s" % field for field in reply.raw_headers]
         transport.write(b"\r\n".join([start, *fields, b"", reply.body]))

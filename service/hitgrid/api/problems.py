@@ -39,20 +39,21 @@ PROBLEM_SCHEMA = {
 def problem_for(error: Exception) -> Response:
     """The reply to an exception. One that was not raised on purpose stays in the log."""
     if isinstance(error, HitgridError):
-        return _response(problem_of(error))
+        return response_of(problem_of(error))
     if isinstance(error, MemoryError):
-        return _response(problem(507, NO_MEMORY))
+        return response_of(problem(507, NO_MEMORY))
     if not isinstance(error, HTTPException):
-        return _response(problem(500, NO_FAULT))
+        return response_of(problem(500, NO_FAULT))
     detail = error.detail
     if error.status_code == HTTPStatus.NOT_FOUND:
         detail = "there is no such route; /docs lists them"
     elif error.status_code == HTTPStatus.METHOD_NOT_ALLOWED and error.headers:
         detail = f"this route takes only {error.headers['Allow']}"
-    return _response(problem(error.status_code, detail), error.headers)
+    return response_of(problem(error.status_code, detail), error.headers)
 
 
-def _response(body: Problem, headers: Mapping[str, str] | None = None) -> Response:
+def response_of(body: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    """The reply that carries a problem."""
     if body["status"] == HTTPStatus.SERVICE_UNAVAILABLE:
         headers = {"Retry-After": "1", **(headers or {})}
     return Response(orjson.dumps(body), body["status"], headers, PROBLEM_TYPE)

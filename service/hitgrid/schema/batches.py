@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from types import GenericAlias
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, TypeAdapter, field_validator
@@ -64,7 +65,7 @@ def _read_call(value: Any) -> Call:
 @cache
 def _validator(name: str) -> Callable[[Any], dict[str, RequestModel]]:
     """Of the whole call, so that a fault's path has the operation's name in it."""
-    whole = dict[str, BATCHABLE[name].request]  # type: ignore[valid-type]
+    whole: Any = GenericAlias(dict, (str, BATCHABLE[name].request))
     return TypeAdapter(whole).validator.validate_python
 
 

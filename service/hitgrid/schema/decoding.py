@@ -31,7 +31,8 @@ def read_message(kind: type[Message], body: bytes, body_format: Format) -> Messa
 
 def read_results(batch: Batch, body: bytes, body_format: Format) -> Batched:
     """The reply to a batch, whose calls say what type each result has."""
-    readers = (_reader(call.operation.reply, body_format) for call in batch.calls)
+    kinds: list[Any] = [call.operation.reply for call in batch.calls]
+    readers = (_reader(kind, body_format) for kind in kinds)
     results = zip(readers, decode(body, body_format)["results"], strict=True)
     return Batched(
         [error_of(sent["error"]) if "error" in sent else read(sent) for read, sent in results]
