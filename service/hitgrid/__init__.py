@@ -16,6 +16,7 @@ from hitgrid.errors import (
     UnavailableError,
 )
 from hitgrid.limits import Limits
+from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
@@ -61,6 +62,7 @@ __all__ = [
     "AllRayHits",
     "AsyncClient",
     "AsyncRemoteWorld",
+    "Batched",
     "Box",
     "Capsule",
     "Clashes",
