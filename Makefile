@@ -4,9 +4,10 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 # Or else each of pytest's processes would compile the same kernels.
 COMPILE := $(BIN)/python -c "from hitgrid.world import warm_up; warm_up()"
+CLIENT := clients/typescript
 SPREAD ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run serve test test-bounds test-cluster bench bench-all bench-cluster lint format
+.PHONY: run serve test test-bounds test-cluster test-typescript typescript generate bench bench-all bench-cluster lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid demo $(ARGS)
@@ -26,6 +27,20 @@ test-bounds: $(VENV)/.has-test
 # Needs PostgreSQL's server programs, and pgbouncer.
 test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
 	$(BIN)/python -m pytest --cluster tests/http tests/storage tests/cluster $(ARGS)
+
+# Needs Node.js and Chromium.
+test-typescript: typescript $(VENV)/.has-test
+	$(BIN)/python $(CLIENT)/scripts/generate.py --check
+	npm run --prefix $(CLIENT) lint
+	$(BIN)/python -m pytest $(CLIENT)/test $(ARGS)
+
+# Builds the TypeScript client, which checks its types, and installs the examples that use it.
+typescript:
+	npm install --prefix examples --no-audit --no-fund
+
+# The TypeScript client's types and routes, from the OpenAPI schema.
+generate: $(VENV)/.has-service
+	$(BIN)/python $(CLIENT)/scripts/generate.py
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python loadtest/bench.py $(ARGS)

@@ -1,13 +1,13 @@
 // Draws the scene, and marks what hitgrid finds under each click. ../README.md says how to run it.
+import { Client, fromThree, NoReplyError } from "hitgrid";
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
-import { World } from "./hitgrid.js";
 import { camera, meshes, scene } from "./scene.js";
 
 const canvas = document.querySelector("canvas");
 const output = document.querySelector("output");
 const port = Number(new URLSearchParams(location.search).get("port") ?? 8000);
-const world = new World(`http://127.0.0.1:${port}`, "three");
+const world = new Client(`http://127.0.0.1:${port}`).world("three");
 
 const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
 const draw = () => renderer.render(scene, camera);
@@ -24,6 +24,26 @@ const marker = new THREE.Mesh(new THREE.SphereGeometry(0.08), new THREE.MeshBasi
 marker.visible = false;
 scene.add(marker);
 
+/** Make an object of each mesh, with its name as the id. Shared geometry is sent once. */
+async function upload() {
+  for (const geometry of new Set(meshes.map((mesh) => mesh.geometry))) {
+    await world.putMesh({ name: `geometry-${geometry.id}`, ...fromThree.mesh(geometry) });
+  }
+  scene.updateMatrixWorld();
+  await world.update({
+    upsert: meshes.map(({ name, geometry, matrixWorld }) => ({
+      id: name,
+      shape: { type: "mesh", mesh: `geometry-${geometry.id}` },
+      matrix: matrixWorld.elements,
+    })),
+  });
+}
+
+function pick(event) {
+  // three.js draws no back faces by default.
+  return world.pick({ ...fromThree.pointer(camera, canvas, event), backfaces: false });
+}
+
 function show({ id, point, distance }) {
   for (const mesh of meshes) mesh.material.emissive.set(mesh.name === id ? "#555555" : "black");
   marker.visible = id !== null;
@@ -34,10 +54,10 @@ function show({ id, point, distance }) {
 
 function complain(error) {
   const advice = `is hitgrid serving on port ${port}, with --cors-origin ${location.origin}?`;
-  output.textContent = error instanceof TypeError ? `No reply: ${advice}` : error.message;
+  output.textContent = error instanceof NoReplyError ? `No reply: ${advice}` : error.message;
 }
 
-world.add(meshes).then(() => {
+upload().then(() => {
   output.textContent = "Click a shape, or drag to orbit.";
-  canvas.addEventListener("click", (event) => world.pick(camera, canvas, event).then(show, complain));
+  canvas.addEventListener("click", (event) => pick(event).then(show, complain));
 }, complain);

@@ -6,6 +6,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -28,9 +29,9 @@ RAYCASTER = """async () => {
 @pytest.fixture(scope="module")
 def address(serve):
     """The page's, with a server of its own that lets it call."""
-    if not (EXAMPLES / "node_modules" / "three").is_dir():
+    if not (EXAMPLES / "node_modules" / "hitgrid" / "dist").is_dir():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("found no three.js: run `npm install --prefix examples`")
+        give_up("found no client to load: run `npm install --prefix examples`")
     handler = partial(SimpleHTTPRequestHandler, directory=EXAMPLES)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
         origin = f"http://127.0.0.1:{files.server_port}"
@@ -45,7 +46,7 @@ def click(page, x, y):
     """The id that both find there."""
     with page.expect_response(lambda reply: reply.request.method == "POST") as replied:
         page.mouse.click(x, y)
-    picked, expected = replied.value.json(), page.evaluate("window.expected")
+    picked, expected = msgspec.msgpack.decode(replied.value.body()), page.evaluate("window.expected")
     if expected is None:
         assert picked["id"] is None
     else:

@@ -11,6 +11,7 @@ from starlette.routing import compile_path
 from hitgrid.api.access import Right, right_for
 from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
 from hitgrid.api.worlds import DELETE_WORLD
+from hitgrid.schema.events import EVENT_TYPES
 from hitgrid.schema.fields import NAME_PATTERN
 from hitgrid.schema.objects import Patch, Traits
 from hitgrid.schema.operations import OPERATIONS, Effect, Operation
@@ -96,7 +97,7 @@ def problems(*statuses: int) -> dict[int | str, Schema]:
 
 
 def _schemas() -> dict[str, Schema]:
-    models: list[type] = [WorldList]
+    models: list[type] = [WorldList, *EVENT_TYPES.values()]
     for operation in OPERATIONS.values():
         models.append(operation.reply)
         if not takes_query(operation):

@@ -59,6 +59,8 @@ class WorldRoutes:
             methods[operation.method] = operation.name
             if operation.method == "GET":
                 methods["HEAD"] = operation.name
+                if "id" in operation.request.model_fields:  # for ids that a URL cannot hold
+                    methods["POST"] = operation.name  # a browser's GET can have no body
         self._fixed = {path: methods for path, methods in paths.items() if "{" not in path}
         self._patterns = [(compile_path(path)[0], paths[path]) for path in paths if "{" in path]
 

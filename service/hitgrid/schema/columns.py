@@ -53,6 +53,7 @@ class Column:
         return {
             "type": "array",
             "items": {"anyOf": [row, {"type": "null"}]} if self.nullable else row,
+            "x-column": True,  # so a generated client knows what may be packed
         }
 
 

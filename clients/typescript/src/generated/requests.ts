@@ -1,0 +1,502 @@
+// Made from the OpenAPI schema by `make generate`. Do not edit.
+
+import type { Bytes, Column, Vector } from "../columns.js";
+
+/** A box about the origin. */
+export interface Box {
+  type: "box";
+  half_extents: Vector;
+}
+
+/** A cylinder with round ends, along Y. */
+export interface Capsule {
+  type: "capsule";
+  radius: number;
+  /** Half of the straight part. */
+  half_height: number;
+}
+
+/** The pairs at the present poses. */
+export interface Collisions {
+  contacts?: boolean | undefined;
+  /** Above 1, a pair with a mesh has a contact for each surface that it meets. */
+  max_contacts?: number | undefined;
+  /** In place of the world's. */
+  margin?: number | undefined;
+  /** Only pairs with one of these objects. */
+  id?: Column<number | string> | undefined;
+  /** Pairs of two static objects too. */
+  static?: boolean | undefined;
+  /** Only pairs where one's `layer` meets the first mask, and the other's the second. */
+  between?: Vector | undefined;
+  /** Only pairs that clash: one reaches more than this into the other. */
+  tolerance?: number | undefined;
+}
+
+/** A world's settings. Those that are left out stay as they are. */
+export interface Configure {
+  /** The side of a domain; null chooses it from the objects. It changes speed, never answers. */
+  domain_size?: number | null | undefined;
+  /** False makes every pick a miss. In a new world: `true`. */
+  picking_enabled?: boolean | undefined;
+  /** Objects collide when their distance is at most this. In a new world: `0.0`. */
+  margin?: number | undefined;
+  /** How many ticks back `at_tick` can reach. In a new world: `0`. */
+  history?: number | undefined;
+  /** Whether a server stores the world. In a new world: `true`. */
+  persist?: boolean | undefined;
+}
+
+/** A cylinder with flat ends, along Y. */
+export interface Cylinder {
+  type: "cylinder";
+  radius: number;
+  half_height: number;
+}
+
+/** One of a world's meshes. */
+export interface DeleteMesh {
+  name: string;
+}
+
+/** The occupied domains, fullest first. */
+export interface Domains {
+  limit?: number | undefined;
+}
+
+/** One of a world's meshes. */
+export interface GetMesh {
+  name: string;
+}
+
+/** Terrain: a grid of heights, and the solid under it. */
+export interface HeightField {
+  /** Number `i * nz + j` is of the sample that stands at `(i * dx, height, j * dz)`. */
+  heights: Column<number>;
+  /** `[nx, nz]`: how many samples lie along x and along z, at least 2 each. */
+  size: Vector;
+  /** `[dx, dz]`. */
+  spacing: Vector;
+  /** The y of the bottom. By default it is the larger spacing below the lowest height. */
+  base?: number | null | undefined;
+}
+
+/** The convex hull of some points. It may be flat. */
+export interface Hull {
+  type: "hull";
+  points: Column<Vector>;
+}
+
+/** A glTF, GLB, OBJ, STL or PLY file, each placed part of which becomes an object. */
+export interface ImportFile {
+  file: Bytes;
+  /** Starts each id. Importing under it again replaces what the last import brought. */
+  prefix?: string | undefined;
+  static?: boolean | undefined;
+  layer?: number | undefined;
+  /** Places the whole file. */
+  matrix?: Vector | undefined;
+  /** Close hairline cracks in each part, before it is judged closed. */
+  weld?: boolean | undefined;
+}
+
+/** A camera by its position and target. Its aspect is the viewport's. */
+export interface LookAtCamera {
+  position: Vector;
+  target: Vector;
+  /** Default: `[0.0, 1.0, 0.0]`. */
+  up?: Vector | undefined;
+  /** The full vertical angle, in degrees. */
+  fov_y?: number | null | undefined;
+  /** The full horizontal angle, in degrees. */
+  fov_x?: number | null | undefined;
+  /** The full height of an orthographic view. */
+  ortho_height?: number | null | undefined;
+  /** The full width of an orthographic view. */
+  ortho_width?: number | null | undefined;
+  /** May be negative when orthographic. Default: `0.0`. */
+  near?: number | undefined;
+  far?: number | null | undefined;
+  /** Default: `"right"`. */
+  handedness?: "right" | "left" | undefined;
+}
+
+/** A camera by the matrices that an engine draws with. */
+export interface MatrixCamera {
+  /** World to camera. */
+  view: Vector;
+  projection: Vector;
+  /** NDC z at the near and at the far plane, such as `[-1, 1]`, `[0, 1]` or `[1, 0]`. */
+  depth_range: Vector;
+  /** Default: `"up"`. */
+  ndc_y?: "up" | "down" | undefined;
+}
+
+/** A triangle mesh that the world holds by name. */
+export interface Mesh {
+  type: "mesh";
+  mesh: string;
+  /** Whether a closed mesh is filled. An open one is always a surface. Default: `true`. */
+  solid?: boolean | undefined;
+}
+
+/** A point in window pixels, from the viewport's `origin`. */
+export interface Mouse {
+  x: number;
+  y: number;
+}
+
+/** New poses or velocities for objects that exist. */
+export interface Move {
+  ids: Column<number | string>;
+  positions?: Column<Vector> | null | undefined;
+  rotations?: Column<Vector> | null | undefined;
+  velocities?: Column<Vector> | null | undefined;
+  /** In place of `positions` and `rotations`. */
+  matrices?: Column<Vector> | null | undefined;
+  /** True: the move is not swept. Default: `false`. */
+  teleport?: boolean | undefined;
+}
+
+/** The objects whose surface or inside is nearest to a point. */
+export interface Nearest {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  point: Vector;
+  /** Default: `1`. */
+  k?: number | undefined;
+  max_distance?: number | null | undefined;
+}
+
+/** A whole object. */
+export interface Object {
+  /** Default: `[0.0, 0.0, 0.0]`. */
+  position?: Vector | undefined;
+  /** A quaternion `[x, y, z, w]` of any length but zero. Default: `[0.0, 0.0, 0.0, 1.0]`. */
+  rotation?: Vector | undefined;
+  /** For each axis; negative mirrors. Default: `[1.0, 1.0, 1.0]`. */
+  scale?: Vector | undefined;
+  /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
+  matrix?: Vector | null | undefined;
+  /**
+   * What stands for the object in every test: its shape, or a bounding volume. Default:
+   * `"exact"`.
+   */
+  volume?: "exact" | "sphere" | "aabb" | "obb" | "hull" | undefined;
+  /** False: `pick` and `select` look through it. Default: `true`. */
+  pickable?: boolean | undefined;
+  /** Two static objects are never a pair. Default: `false`. */
+  static?: boolean | undefined;
+  /** Default: `1`. */
+  layer?: number | undefined;
+  /** A pair counts when each one's `layer` meets the other's `mask`. Default: `4294967295`. */
+  mask?: number | undefined;
+  /** Members of one group are never a pair. */
+  group?: number | null | undefined;
+  /** A tick moves the object by `velocity * dt`. Default: `[0.0, 0.0, 0.0]`. */
+  velocity?: Vector | undefined;
+  /** Swept from its position at the last tick, so that it cannot tunnel. Default: `false`. */
+  fast?: boolean | undefined;
+  /**
+   * With `fast`: its turn since the last tick is swept too, and so is that of all it meets.
+   * Default: `false`.
+   */
+  sweep_rotation?: boolean | undefined;
+  /** Any JSON up to 4 KiB, which `pick` returns. */
+  data?: unknown | undefined;
+  id: number | string;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+}
+
+/** A page of objects in id order, or the ones named. */
+export interface Objects {
+  limit?: number | undefined;
+  /** The `next` of the page before. */
+  after?: number | string | undefined;
+  /** Only these objects; unknown ones are left out. */
+  id?: Column<number | string> | undefined;
+}
+
+/** The objects that a shape touches. */
+export interface Overlap {
+  /** Default: `[0.0, 0.0, 0.0]`. */
+  position?: Vector | undefined;
+  /** A quaternion `[x, y, z, w]` of any length but zero. Default: `[0.0, 0.0, 0.0, 1.0]`. */
+  rotation?: Vector | undefined;
+  /** For each axis; negative mirrors. Default: `[1.0, 1.0, 1.0]`. */
+  scale?: Vector | undefined;
+  /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
+  matrix?: Vector | null | undefined;
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+  /** Default: `0.0`. */
+  margin?: number | undefined;
+  /** Default: `false`. */
+  contacts?: boolean | undefined;
+  /** Above 1, a mesh has a contact for each surface that the shape meets. Default: `1`. */
+  max_contacts?: number | undefined;
+}
+
+/** Changes to one object. Fields that are left out stay as they are. */
+export interface Patch {
+  position?: Vector | undefined;
+  /** A quaternion `[x, y, z, w]` of any length but zero. */
+  rotation?: Vector | undefined;
+  /** For each axis; negative mirrors. */
+  scale?: Vector | undefined;
+  /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
+  matrix?: Vector | null | undefined;
+  /** What stands for the object in every test: its shape, or a bounding volume. */
+  volume?: "exact" | "sphere" | "aabb" | "obb" | "hull" | undefined;
+  /** False: `pick` and `select` look through it. */
+  pickable?: boolean | undefined;
+  /** Two static objects are never a pair. */
+  static?: boolean | undefined;
+  layer?: number | undefined;
+  /** A pair counts when each one's `layer` meets the other's `mask`. */
+  mask?: number | undefined;
+  /** Members of one group are never a pair. */
+  group?: number | null | undefined;
+  /** A tick moves the object by `velocity * dt`. */
+  velocity?: Vector | undefined;
+  /** Swept from its position at the last tick, so that it cannot tunnel. */
+  fast?: boolean | undefined;
+  /** With `fast`: its turn since the last tick is swept too, and so is that of all it meets. */
+  sweep_rotation?: boolean | undefined;
+  /** Any JSON up to 4 KiB, which `pick` returns. */
+  data?: unknown | undefined;
+  id: number | string;
+  shape?: Sphere | Box | Capsule | Cylinder | Hull | Mesh | undefined;
+  /** True: the move is not swept. Default: `false`. */
+  teleport?: boolean | undefined;
+}
+
+/** The nearest pickable object under the mouse. */
+export interface Pick {
+  camera: LookAtCamera | MatrixCamera;
+  viewport: Viewport;
+  mouse: Mouse;
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /**
+   * A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out.
+   * Default: `"skip"`.
+   */
+  inside?: "skip" | "exit" | undefined;
+  /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
+  backfaces?: boolean | undefined;
+  /** Answer as the world stood after this tick. */
+  at_tick?: number | null | undefined;
+  /** With nothing under the mouse, look this many pixels around it. Default: `0.0`. */
+  radius?: number | undefined;
+  /** Above 1, the reply lists `hits`. Default: `1`. */
+  max_hits?: number | undefined;
+  /** Make a hit a `pick` event. Default: `false`. */
+  notify?: boolean | undefined;
+  /** Any JSON up to 4 KiB, which the event carries. */
+  tag?: unknown | undefined;
+}
+
+/** The objects' matrices, in id order. */
+export interface Poses {
+  /** Their bounding volumes too. */
+  volumes?: boolean | undefined;
+  /** Only this many, those with the lowest ids. */
+  limit?: number | undefined;
+}
+
+/** A mesh: arrays, a height field, or the bytes of a glTF, GLB, OBJ, STL or PLY file. */
+export interface PutMesh {
+  vertices?: Column<Vector> | null | undefined;
+  triangles?: Column<Vector> | null | undefined;
+  heightfield?: HeightField | null | undefined;
+  /**
+   * Close hairline cracks before the mesh is judged closed. With a file, it is in the query.
+   * Default: `false`.
+   */
+  weld?: boolean | undefined;
+  file?: Bytes | undefined;
+  name: string;
+}
+
+/** The nearest hit of each ray. */
+export interface Raycast {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /**
+   * A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out.
+   * Default: `"skip"`.
+   */
+  inside?: "skip" | "exit" | undefined;
+  /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
+  backfaces?: boolean | undefined;
+  /** Answer as the world stood after this tick. */
+  at_tick?: number | null | undefined;
+  origins: Column<Vector>;
+  /** Of any length but zero. */
+  directions: Column<Vector>;
+  /** One for all rays, or one for each. */
+  max_distance?: number | Vector | null | undefined;
+  /** Default: `false`. */
+  pickable_only?: boolean | undefined;
+}
+
+/** A dragged rectangle in window pixels. A negative side runs back from the corner. */
+export interface Rect {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** The pickable objects in a dragged rectangle. */
+export interface Select {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  camera: LookAtCamera | MatrixCamera;
+  viewport: Viewport;
+  rect: Rect;
+  /** Default: `"touching"`. */
+  mode?: "touching" | "enclosed" | undefined;
+}
+
+/** Many objects of one shape. A column gives each its own value of a shared field. */
+export interface Spawn {
+  /** Default: `[0.0, 0.0, 0.0]`. */
+  position?: Vector | undefined;
+  /** A quaternion `[x, y, z, w]` of any length but zero. Default: `[0.0, 0.0, 0.0, 1.0]`. */
+  rotation?: Vector | undefined;
+  /** For each axis; negative mirrors. Default: `[1.0, 1.0, 1.0]`. */
+  scale?: Vector | undefined;
+  /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
+  matrix?: Vector | null | undefined;
+  /**
+   * What stands for the object in every test: its shape, or a bounding volume. Default:
+   * `"exact"`.
+   */
+  volume?: "exact" | "sphere" | "aabb" | "obb" | "hull" | undefined;
+  /** False: `pick` and `select` look through it. Default: `true`. */
+  pickable?: boolean | undefined;
+  /** Two static objects are never a pair. Default: `false`. */
+  static?: boolean | undefined;
+  /** Default: `1`. */
+  layer?: number | undefined;
+  /** A pair counts when each one's `layer` meets the other's `mask`. Default: `4294967295`. */
+  mask?: number | undefined;
+  /** Members of one group are never a pair. */
+  group?: number | null | undefined;
+  /** A tick moves the object by `velocity * dt`. Default: `[0.0, 0.0, 0.0]`. */
+  velocity?: Vector | undefined;
+  /** Swept from its position at the last tick, so that it cannot tunnel. Default: `false`. */
+  fast?: boolean | undefined;
+  /**
+   * With `fast`: its turn since the last tick is swept too, and so is that of all it meets.
+   * Default: `false`.
+   */
+  sweep_rotation?: boolean | undefined;
+  /** Any JSON up to 4 KiB, which `pick` returns. */
+  data?: unknown | undefined;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+  ids: Column<number | string>;
+  positions?: Column<Vector> | null | undefined;
+  rotations?: Column<Vector> | null | undefined;
+  scales?: Column<Vector> | null | undefined;
+  velocities?: Column<Vector> | null | undefined;
+}
+
+/** A ball about the origin. */
+export interface Sphere {
+  type: "sphere";
+  radius: number;
+}
+
+/** The first object that a shape meets as it moves in a straight line. */
+export interface Sweep {
+  /** Default: `[0.0, 0.0, 0.0]`. */
+  position?: Vector | undefined;
+  /** A quaternion `[x, y, z, w]` of any length but zero. Default: `[0.0, 0.0, 0.0, 1.0]`. */
+  rotation?: Vector | undefined;
+  /** For each axis; negative mirrors. Default: `[1.0, 1.0, 1.0]`. */
+  scale?: Vector | undefined;
+  /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
+  matrix?: Vector | null | undefined;
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+  translation: Vector;
+  /** The shape turns to this on its way: about its position, steadily, and the short way. */
+  end_rotation?: Vector | null | undefined;
+}
+
+/** One step: apply the update, move by velocity, find the pairs. */
+export interface Tick {
+  /** Refuse with 409 unless the world is at this version. */
+  if_version?: number | null | undefined;
+  /** A repeat of a recent one is not applied again, and gets the first reply. */
+  request_id?: string | null | undefined;
+  update?: Update | null | undefined;
+  /** Seconds to move objects by their velocity. Default: `0.0`. */
+  dt?: number | undefined;
+  /** Default: `false`. */
+  contacts?: boolean | undefined;
+  /** Above 1, a pair with a mesh has a contact for each surface that it meets. Default: `1`. */
+  max_contacts?: number | undefined;
+  /** `changes` leaves `pairs` out. Default: `"all"`. */
+  report?: "all" | "changes" | undefined;
+}
+
+/** Changes to a world, applied in the order of these fields, all or nothing. */
+export interface Update {
+  /** Refuse with 409 unless the world is at this version. */
+  if_version?: number | null | undefined;
+  /** A repeat of a recent one is not applied again, and gets the first reply. */
+  request_id?: string | null | undefined;
+  remove?: Column<number | string> | null | undefined;
+  upsert?: ReadonlyArray<Object> | null | undefined;
+  spawn?: ReadonlyArray<Spawn> | null | undefined;
+  patch?: ReadonlyArray<Patch> | null | undefined;
+  move?: Move | null | undefined;
+  walk?: Walk | null | undefined;
+  /**
+   * What to do when `patch` or `move` names an id that the world does not hold. Default:
+   * `"error"`.
+   */
+  missing?: "error" | "skip" | undefined;
+}
+
+/** The part of the window that the camera draws to, in pixels from `origin`. */
+export interface Viewport {
+  width: number;
+  height: number;
+  /** Default: `0.0`. */
+  x?: number | undefined;
+  /** Default: `0.0`. */
+  y?: number | undefined;
+  /** Default: `"top-left"`. */
+  origin?: "top-left" | "bottom-left" | undefined;
+}
+
+/** Characters, each moved as far as it can go. */
+export interface Walk {
+  ids: Column<number | string>;
+  translations: Column<Vector>;
+  /** Default: `[0.0, 1.0, 0.0]`. */
+  up?: Vector | undefined;
+  /** Default: `0.01`. */
+  skin?: number | undefined;
+  /** Default: `45.0`. */
+  max_slope?: number | undefined;
+  /** Default: `0.0`. */
+  step_height?: number | undefined;
+  /** Default: `0.0`. */
+  snap?: number | undefined;
+  /** Default: `4294967295`. */
+  mask?: number | undefined;
+}
