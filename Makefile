@@ -36,7 +36,8 @@ test-typescript: typescript $(VENV)/.has-test
 
 # Builds the TypeScript client, which checks its types, and installs the examples that use it.
 typescript:
-	npm install --prefix examples --no-audit --no-fund
+	npm install --prefix examples --no-audit --no-fund --ignore-scripts
+	npm run --prefix examples postinstall
 
 # The TypeScript client's types and routes, from the OpenAPI schema.
 generate: $(VENV)/.has-service
