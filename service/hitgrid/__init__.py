@@ -16,10 +16,12 @@ from hitgrid.errors import (
     UnavailableError,
 )
 from hitgrid.limits import Limits
+from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
 from hitgrid.schema.replies import (
+    AllRayHits,
     Clashes,
     Collisions,
     Contacts,
@@ -29,14 +31,17 @@ from hitgrid.schema.replies import (
     MeshGeometry,
     MeshInfo,
     MeshList,
+    NearestHits,
     Neighbour,
     Neighbours,
     ObjectPage,
+    OverlapHits,
     Overlaps,
     Picked,
     Poses,
     RayHits,
     Selected,
+    SweepHits,
     Swept,
     Ticked,
     Updated,
@@ -54,8 +59,10 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "AccessError",
+    "AllRayHits",
     "AsyncClient",
     "AsyncRemoteWorld",
+    "Batched",
     "Box",
     "Capsule",
     "Clashes",
@@ -81,12 +88,14 @@ __all__ = [
     "MeshList",
     "Mouse",
     "Move",
+    "NearestHits",
     "Neighbour",
     "Neighbours",
     "NoReplyError",
     "NotFoundError",
     "Object",
     "ObjectPage",
+    "OverlapHits",
     "Overlaps",
     "Patch",
     "PickEvent",
@@ -99,6 +108,7 @@ __all__ = [
     "Spawn",
     "Sphere",
     "StorageError",
+    "SweepHits",
     "Swept",
     "TickEvent",
     "Ticked",

@@ -22,6 +22,7 @@ HEADER = "// Made from the OpenAPI schema by `make generate`. Do not edit.\n\n"
 DOCUMENT = add_worlds({"paths": {WORLDS: {"get": {}}}})
 MODELS: dict[str, Schema] = DOCUMENT["components"]["schemas"]
 EVENTS = {name.removesuffix("Event").lower(): name for name in MODELS if name.endswith("Event")}
+BATCH = "batch"  # what it gives depends on its calls, so src/batch.ts reads and types it
 NULL = {"type": "null"}
 SCALARS = {"integer": "number", None: "unknown"}
 ARRAYS = {"numbers": "Float64Array", "indices": "Uint32Array", "optional indices": "Int32Array"}
@@ -136,7 +137,10 @@ class Replies(Requests):
     def field(self, model: Schema, key: str) -> str:
         """One member of an interface."""
         member = model["properties"][key]
-        return f"{key}{'' if key in model.get('required', ()) else '?'}: {self.type(member)}"
+        # A reply's own field is left out only for None. A default is there for older servers.
+        is_own = "additionalProperties" not in model and model is not MODELS["Problem"]
+        is_there = key in model.get("required", ()) or (is_own and NULL not in choices(member))
+        return f"{key}{'' if is_there else '?'}: {self.type(member)}"
 
     def array(self, schema: Schema) -> str:
         """A typed array, a tuple or a list."""
@@ -182,7 +186,7 @@ def route(method: str, path: str, described: Schema, request: Schema, reply: Sch
         "guarded": "request_id" in request["properties"],
         "commas": [each["name"] for each in query if each.get("explode") is False],
         "request": layout(request),
-        "reply": layout(reply),
+        "reply": {} if described["operationId"] == BATCH else layout(reply),
     }
 
 
@@ -200,7 +204,7 @@ def modules() -> dict[str, str]:
         got = "replies." + replies.type(reply)
         routes.append(f"  {name}: {json.dumps(route(method, path, described, request, reply))},\n")
         types.append(f"  {name}: {{ request: {sent}; reply: {got} }};\n")
-        if name != "batch":  # whose reply's type follows from its argument's: see src/batch.ts
+        if name != BATCH:
             methods.append(
                 f"\n{comment(described['summary'] + '.', '  ')}"
                 f"  {camel}(request: {sent}{'' if request['required'] else ' = {}'}, "

@@ -5,11 +5,21 @@ import { unpack } from "./columns.js";
 import { type HitgridError, invalid, reported } from "./errors.js";
 import { type Operations, ROUTES } from "./generated/operations.js";
 import type { Problem } from "./generated/replies.js";
+import type { Batch } from "./generated/requests.js";
 
 type Name = keyof Operations;
 
 /** One operation's name, with its request: `{ raycast: { origins, directions } }`. */
-export type BatchCall = { [Each in Name]: { [Key in Each]: Operations[Each]["request"] } }[Name];
+export type BatchCall = Batch["calls"][number];
+
+/** Refuses a misspelt field, which TypeScript would let into an argument whose type it infers. */
+export type Spelt<Calls> = {
+  [At in keyof Calls]: {
+    [Each in keyof Calls[At] & Name]?: {
+      [Field in Exclude<keyof Calls[At][Each], keyof Operations[Each]["request"]>]: never;
+    };
+  };
+};
 
 /** A write that fails, fails the whole batch. A query that fails has its error in its place. */
 type Result<Sent> = {
@@ -20,15 +30,11 @@ type Result<Sent> = {
 
 export type Results<Calls> = { -readonly [At in keyof Calls]: Result<Calls[At]> };
 
-export function batchCall(world: string, request: { calls: readonly BatchCall[] }): Call<unknown> {
+export function batchCall(world: string, request: Batch): Call<unknown> {
   if (!Array.isArray(request.calls)) throw invalid("calls", "must be a list");
   const parts = request.calls.map(partOf);
   const calls = parts.map(({ name, fields }) => ({ [name]: fields }));
-  const layout = {
-    calls: Object.fromEntries(parts.map((part) => [part.name, part.route.request])),
-  };
-  const route = { ...ROUTES.tick, path: "/batch", request: layout, reply: {} };
-  const call = callFor(world, route, { ...request, calls });
+  const call = callFor(world, ROUTES.batch, { ...request, calls });
   return {
     ...call,
     acts: parts.some(({ route, fields }) => acts(route, fields)),

@@ -1,6 +1,6 @@
 /** A server, and the worlds on it. */
 
-import { type BatchCall, batchCall, type Results } from "./batch.js";
+import { type BatchCall, batchCall, type Results, type Spelt } from "./batch.js";
 import { callFor, checkedName, type Fields, guard, read, WORLDS } from "./calls.js";
 import { Cursor, type EventOptions, type EventStream } from "./events.js";
 import { Methods, type Operations, ROUTES, type WorldEvent } from "./generated/operations.js";
@@ -51,7 +51,7 @@ export class World extends Methods {
 
   /** Make several calls in one request. The first may be an `update` or a `tick`. */
   async batch<const Calls extends readonly BatchCall[]>(
-    request: { calls: Calls },
+    request: { calls: Calls & NoInfer<Spelt<Calls>> },
     options?: CallOptions,
   ): Promise<{ results: Results<Calls> }> {
     const reply = await this.#transport.send(batchCall(this.#path, request), options);
