@@ -35,7 +35,8 @@ def model_name(schema: Schema) -> str:
 
 def choices(schema: Schema) -> list[Schema]:
     """The members of a union, however it is nested."""
-    members = schema.get("anyOf") or schema.get("oneOf")
+    union = MODELS.get(model_name(schema), schema)
+    members = union.get("anyOf") or union.get("oneOf")
     return [each for member in members for each in choices(member)] if members else [schema]
 
 

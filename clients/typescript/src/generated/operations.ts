@@ -30,33 +30,41 @@ export interface Operations {
   select: { request: requests.Select; reply: replies.Selected };
   overlap: { request: requests.Overlap; reply: replies.Overlaps };
   sweep: { request: requests.Sweep; reply: replies.Swept };
+  sweep_many: { request: requests.SweepMany; reply: replies.SweepHits };
+  overlap_many: { request: requests.OverlapMany; reply: replies.OverlapHits };
+  nearest_many: { request: requests.NearestMany; reply: replies.NearestHits };
   put_mesh: { request: requests.PutMesh; reply: replies.MeshInfo };
   get_mesh: { request: requests.GetMesh; reply: replies.MeshGeometry };
   delete_mesh: { request: requests.DeleteMesh; reply: replies.Updated };
   meshes: { request: Record<string, never>; reply: replies.MeshList };
   import_file: { request: requests.ImportFile; reply: replies.Imported };
+  batch: { request: requests.Batch; reply: replies.Batched };
 }
 
 export const ROUTES: Record<keyof Operations, Route> = {
   configure: {"method": "PUT", "path": "", "writes": true, "guarded": false, "commas": [], "request": {}, "reply": {}},
   info: {"method": "GET", "path": "", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {}},
-  update: {"method": "POST", "path": "/update", "writes": true, "guarded": true, "commas": [], "request": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}, "reply": {"walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
+  update: {"method": "POST", "path": "/update", "writes": true, "guarded": true, "commas": [], "request": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}, "reply": {"walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
   objects: {"method": "GET", "path": "/objects", "writes": false, "guarded": false, "commas": [], "request": {"id": "ids"}, "reply": {"objects": {"shape": {"points": "numbers"}}}},
   poses: {"method": "GET", "path": "/poses", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {"ids": "ids", "matrices": "numbers", "volumes": {"centres": "numbers", "radii": "numbers", "half_extents": "numbers", "boxes": "numbers"}}},
   domains: {"method": "GET", "path": "/domains", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {"corners": "numbers", "sizes": "numbers", "counts": "indices"}},
-  tick: {"method": "POST", "path": "/tick", "writes": true, "guarded": true, "commas": [], "request": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}}, "reply": {"pairs": "pairs", "began": "pairs", "ended": "pairs", "contacts": {"points": "numbers", "normals": "numbers", "depths": "numbers", "times": "numbers", "exact": "indices", "rows": "indices"}, "walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
+  tick: {"method": "POST", "path": "/tick", "writes": true, "guarded": true, "commas": [], "request": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}}, "reply": {"pairs": "pairs", "began": "pairs", "ended": "pairs", "contacts": {"points": "numbers", "normals": "numbers", "depths": "numbers", "times": "numbers", "exact": "indices", "rows": "indices"}, "walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
   collisions: {"method": "GET", "path": "/collisions", "writes": false, "guarded": false, "commas": ["between"], "request": {"id": "ids"}, "reply": {"pairs": "pairs", "contacts": {"points": "numbers", "normals": "numbers", "depths": "numbers", "times": "numbers", "exact": "indices", "rows": "indices"}, "clashes": {"depths": "numbers", "points": "numbers"}}},
   pick: {"method": "POST", "path": "/pick", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids"}, "reply": {}},
-  raycast: {"method": "POST", "path": "/raycast", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "origins": "numbers", "directions": "numbers"}, "reply": {"ids": "ids", "distances": "numbers", "points": "numbers", "normals": "numbers", "triangles": "optional indices"}},
+  raycast: {"method": "POST", "path": "/raycast", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "origins": "numbers", "directions": "numbers"}, "reply": {"ids": "ids", "distances": "numbers", "points": "numbers", "normals": "numbers", "triangles": "optional indices", "hits": {"rows": "indices", "ids": "ids", "distances": "numbers", "points": "numbers", "normals": "numbers", "triangles": "optional indices"}}},
   nearest: {"method": "POST", "path": "/nearest", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids"}, "reply": {}},
   select: {"method": "POST", "path": "/select", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids"}, "reply": {"ids": "ids"}},
   overlap: {"method": "POST", "path": "/overlap", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "shape": {"points": "numbers"}}, "reply": {"ids": "ids", "contacts": {"points": "numbers", "normals": "numbers", "depths": "numbers", "times": "numbers", "exact": "indices", "rows": "indices"}}},
   sweep: {"method": "POST", "path": "/sweep", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "shape": {"points": "numbers"}}, "reply": {}},
+  sweep_many: {"method": "POST", "path": "/sweep_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "translations": "numbers"}, "reply": {"ids": "ids", "times": "numbers", "points": "numbers", "normals": "numbers", "depths": "numbers", "triangles": "optional indices"}},
+  overlap_many: {"method": "POST", "path": "/overlap_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "scales": "numbers"}, "reply": {"rows": "indices", "ids": "ids"}},
+  nearest_many: {"method": "POST", "path": "/nearest_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "points": "numbers"}, "reply": {"ids": "ids", "distances": "numbers", "points": "numbers"}},
   put_mesh: {"method": "PUT", "path": "/meshes/{name}", "writes": true, "guarded": false, "commas": [], "request": {"vertices": "numbers", "triangles": "indices", "heightfield": {"heights": "numbers"}}, "reply": {}},
   get_mesh: {"method": "GET", "path": "/meshes/{name}", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {"vertices": "numbers", "triangles": "indices"}},
   delete_mesh: {"method": "DELETE", "path": "/meshes/{name}", "writes": true, "guarded": false, "commas": [], "request": {}, "reply": {"walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
   meshes: {"method": "GET", "path": "/meshes", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {}},
   import_file: {"method": "POST", "path": "/import", "writes": true, "guarded": false, "commas": ["matrix"], "request": {}, "reply": {"ids": "ids"}},
+  batch: {"method": "POST", "path": "/batch", "writes": false, "guarded": false, "commas": [], "request": {"calls": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}, "tick": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}}, "collisions": {"id": "ids"}, "pick": {"exclude": "ids"}, "raycast": {"exclude": "ids", "origins": "numbers", "directions": "numbers"}, "nearest": {"exclude": "ids"}, "select": {"exclude": "ids"}, "overlap": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep_many": {"exclude": "ids", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "translations": "numbers"}, "overlap_many": {"exclude": "ids", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "scales": "numbers"}, "nearest_many": {"exclude": "ids", "points": "numbers"}}}, "reply": {}},
 };
 
 export abstract class Methods {
@@ -134,6 +142,21 @@ export abstract class Methods {
   /** Find the first object in the way of a moving shape. */
   sweep(request: requests.Sweep, options?: CallOptions): Promise<replies.Swept> {
     return this.perform("sweep", request, options);
+  }
+
+  /** Find the first object in a shape's way, for each of many moves. */
+  sweepMany(request: requests.SweepMany, options?: CallOptions): Promise<replies.SweepHits> {
+    return this.perform("sweep_many", request, options);
+  }
+
+  /** Find the objects that a shape touches, in each of many poses. */
+  overlapMany(request: requests.OverlapMany, options?: CallOptions): Promise<replies.OverlapHits> {
+    return this.perform("overlap_many", request, options);
+  }
+
+  /** Find the object that is nearest to each point. */
+  nearestMany(request: requests.NearestMany, options?: CallOptions): Promise<replies.NearestHits> {
+    return this.perform("nearest_many", request, options);
   }
 
   /** Create or replace a mesh, from arrays, a height field or a file. */

@@ -1,5 +1,20 @@
 // Made from the OpenAPI schema by `make generate`. Do not edit.
 
+/** A row for each object on a ray: by `rows`, which says which ray, and then nearest first. */
+export interface AllRayHits {
+  rows: Uint32Array;
+  ids: Array<number | string>;
+  distances: Float64Array;
+  points: Float64Array;
+  normals: Float64Array;
+  triangles: Int32Array;
+}
+
+/** A result for each call: its own reply, or the error of a query that failed. */
+export interface Batched {
+  results: Array<Updated | Ticked | Collisions | Picked | RayHits | Neighbours | Selected | Overlaps | Swept | SweepHits | OverlapHits | NearestHits | Failed>;
+}
+
 /** A box about the origin. */
 export interface Box {
   type: "box";
@@ -34,7 +49,7 @@ export interface Contacts {
   normals: Float64Array;
   depths: Float64Array;
   times: Float64Array;
-  exact?: Uint32Array;
+  exact: Uint32Array;
   rows?: Uint32Array | null;
 }
 
@@ -55,6 +70,11 @@ export interface Domains {
   corners: Float64Array;
   sizes: Float64Array;
   counts: Uint32Array;
+}
+
+/** A query of a batch that failed. */
+export interface Failed {
+  error: Problem;
 }
 
 /** Events were missed. Whatever a reader has built up from them is out of date. */
@@ -106,12 +126,19 @@ export interface MeshInfo {
   area: number;
   closed: boolean;
   /** Default: `0`. */
-  open_edges?: number;
+  open_edges: number;
 }
 
 /** A world's meshes, by name. */
 export interface MeshList {
   meshes: Array<MeshInfo>;
+}
+
+/** A row for each point: the nearest object, and that object's nearest point. */
+export interface NearestHits {
+  ids: Array<number | string | null>;
+  distances: Float64Array;
+  points: Float64Array;
 }
 
 /** An object, and its point that is nearest to the one asked about. */
@@ -136,6 +163,8 @@ export interface Object {
   scale?: [number, number, number];
   /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
   matrix?: Array<number> | null;
+  /** The object in whose frame the pose and the velocity are. It takes this one with it. */
+  parent?: number | string | null;
   /**
    * What stands for the object in every test: its shape, or a bounding volume. Default:
    * `"exact"`.
@@ -172,6 +201,12 @@ export interface ObjectPage {
   next: number | string | null;
 }
 
+/** A row for each object that a pose touches: by `rows`, which says which, and then by id. */
+export interface OverlapHits {
+  rows: Uint32Array;
+  ids: Array<number | string>;
+}
+
 /** The objects touched, in id order. In each contact, the query's shape is the first. */
 export interface Overlaps {
   ids: Array<number | string>;
@@ -189,6 +224,7 @@ export interface PickEvent {
   version: number;
   hits?: Array<Hit> | null;
   tag: unknown;
+  subject?: string | null;
 }
 
 /** The nearest hit, and those behind it if more were asked for. */
@@ -230,6 +266,7 @@ export interface RayHits {
   points: Float64Array;
   normals: Float64Array;
   triangles: Int32Array;
+  hits?: AllRayHits | null;
 }
 
 /** The objects in the rectangle, in id order. */
@@ -241,6 +278,16 @@ export interface Selected {
 export interface Sphere {
   type: "sphere";
   radius: number;
+}
+
+/** A row for each sweep, as in `Swept`. */
+export interface SweepHits {
+  ids: Array<number | string | null>;
+  times: Float64Array;
+  points: Float64Array;
+  normals: Float64Array;
+  depths: Float64Array;
+  triangles: Int32Array;
 }
 
 /** The first hit, with the normal facing against the motion. In a miss, every field is null. */
@@ -322,5 +369,5 @@ export interface WorldInfo {
 /** Every world, by name. */
 export interface WorldList {
   worlds: Array<WorldInfo>;
-  damaged?: Array<string>;
+  damaged: Array<string>;
 }

@@ -2,6 +2,12 @@
 
 import type { Bytes, Column, Vector } from "../columns.js";
 
+/** Queries, perhaps after an update or a tick. No other write comes between them. */
+export interface Batch {
+  /** Each names one operation, and holds its request. Only the first may be a write. */
+  calls: ReadonlyArray<{ update: Update } | { tick: Tick } | { collisions: CollisionsQuery } | { pick: Pick } | { raycast: Raycast } | { nearest: Nearest } | { select: Select } | { overlap: Overlap } | { sweep: Sweep } | { sweep_many: SweepMany } | { overlap_many: OverlapMany } | { nearest_many: NearestMany }>;
+}
+
 /** A box about the origin. */
 export interface Box {
   type: "box";
@@ -31,6 +37,24 @@ export interface Collisions {
   between?: Vector | undefined;
   /** Only pairs that clash: one reaches more than this into the other. */
   tolerance?: number | undefined;
+}
+
+/** The pairs at the present poses. */
+export interface CollisionsQuery {
+  /** Default: `false`. */
+  contacts?: boolean | undefined;
+  /** Above 1, a pair with a mesh has a contact for each surface that it meets. Default: `1`. */
+  max_contacts?: number | undefined;
+  /** In place of the world's. */
+  margin?: number | null | undefined;
+  /** Only pairs with one of these objects. */
+  id?: Column<number | string> | null | undefined;
+  /** Pairs of two static objects too. Default: `false`. */
+  static?: boolean | undefined;
+  /** Only pairs where one's `layer` meets the first mask, and the other's the second. */
+  between?: Vector | null | undefined;
+  /** Only pairs that clash: one reaches more than this into the other. */
+  tolerance?: number | null | undefined;
 }
 
 /** A world's settings. Those that are left out stay as they are. */
@@ -163,10 +187,33 @@ export interface Nearest {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
   point: Vector;
   /** Default: `1`. */
   k?: number | undefined;
   max_distance?: number | null | undefined;
+}
+
+/** The object that is nearest to each point. */
+export interface NearestMany {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. One for all rows, or one for each. */
+  exclude_group?: number | Vector | null | undefined;
+  /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
+  at_tick?: number | Vector | null | undefined;
+  points: Column<Vector>;
+  /** One for all points, or one for each. */
+  max_distance?: number | Vector | null | undefined;
+  /**
+   * A point in a solid gets minus its depth, in the solid that it is deepest in. Default:
+   * `false`.
+   */
+  signed?: boolean | undefined;
 }
 
 /** A whole object. */
@@ -179,6 +226,8 @@ export interface Object {
   scale?: Vector | undefined;
   /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
   matrix?: Vector | null | undefined;
+  /** The object in whose frame the pose and the velocity are. It takes this one with it. */
+  parent?: number | string | null | undefined;
   /**
    * What stands for the object in every test: its shape, or a bounding volume. Default:
    * `"exact"`.
@@ -231,6 +280,10 @@ export interface Overlap {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
   shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
   /** Default: `0.0`. */
   margin?: number | undefined;
@@ -238,6 +291,23 @@ export interface Overlap {
   contacts?: boolean | undefined;
   /** Above 1, a mesh has a contact for each surface that the shape meets. Default: `1`. */
   max_contacts?: number | undefined;
+}
+
+/** The objects that a shape touches in each of many poses. */
+export interface OverlapMany {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. One for all rows, or one for each. */
+  exclude_group?: number | Vector | null | undefined;
+  /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
+  at_tick?: number | Vector | null | undefined;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+  /** Default: `0.0`. */
+  margin?: number | undefined;
+  positions: Column<Vector>;
+  rotations?: Column<Vector> | null | undefined;
+  scales?: Column<Vector> | null | undefined;
 }
 
 /** Changes to one object. Fields that are left out stay as they are. */
@@ -249,6 +319,8 @@ export interface Patch {
   scale?: Vector | undefined;
   /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
   matrix?: Vector | null | undefined;
+  /** The object in whose frame the pose and the velocity are. It takes this one with it. */
+  parent?: number | string | null | undefined;
   /** What stands for the object in every test: its shape, or a bounding volume. */
   volume?: "exact" | "sphere" | "aabb" | "obb" | "hull" | undefined;
   /** False: `pick` and `select` look through it. */
@@ -282,6 +354,10 @@ export interface Pick {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
   /**
    * A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out.
    * Default: `"skip"`.
@@ -289,8 +365,6 @@ export interface Pick {
   inside?: "skip" | "exit" | undefined;
   /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
   backfaces?: boolean | undefined;
-  /** Answer as the world stood after this tick. */
-  at_tick?: number | null | undefined;
   /** With nothing under the mouse, look this many pixels around it. Default: `0.0`. */
   radius?: number | undefined;
   /** Above 1, the reply lists `hits`. Default: `1`. */
@@ -328,6 +402,10 @@ export interface Raycast {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. One for all rows, or one for each. */
+  exclude_group?: number | Vector | null | undefined;
+  /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
+  at_tick?: number | Vector | null | undefined;
   /**
    * A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out.
    * Default: `"skip"`.
@@ -335,13 +413,14 @@ export interface Raycast {
   inside?: "skip" | "exit" | undefined;
   /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
   backfaces?: boolean | undefined;
-  /** Answer as the world stood after this tick. */
-  at_tick?: number | null | undefined;
+  /** One row for all rays, or one for each. */
   origins: Column<Vector>;
   /** Of any length but zero. */
   directions: Column<Vector>;
   /** One for all rays, or one for each. */
   max_distance?: number | Vector | null | undefined;
+  /** Above 1, the reply lists `hits`: up to this many for each ray. Default: `1`. */
+  max_hits?: number | undefined;
   /** Default: `false`. */
   pickable_only?: boolean | undefined;
 }
@@ -359,6 +438,10 @@ export interface Select {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
   camera: LookAtCamera | MatrixCamera;
   viewport: Viewport;
   rect: Rect;
@@ -376,6 +459,8 @@ export interface Spawn {
   scale?: Vector | undefined;
   /** In place of the other three. Element `4 * column + row`: translation is at 12, 13, 14. */
   matrix?: Vector | null | undefined;
+  /** The object in whose frame the pose and the velocity are. It takes this one with it. */
+  parent?: number | string | null | undefined;
   /**
    * What stands for the object in every test: its shape, or a bounding volume. Default:
    * `"exact"`.
@@ -408,6 +493,7 @@ export interface Spawn {
   rotations?: Column<Vector> | null | undefined;
   scales?: Column<Vector> | null | undefined;
   velocities?: Column<Vector> | null | undefined;
+  parents?: Column<number | string> | null | undefined;
 }
 
 /** A ball about the origin. */
@@ -429,10 +515,31 @@ export interface Sweep {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
   shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
   translation: Vector;
   /** The shape turns to this on its way: about its position, steadily, and the short way. */
   end_rotation?: Vector | null | undefined;
+}
+
+/** The first object that a shape meets on each of many straight lines. */
+export interface SweepMany {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. One for all rows, or one for each. */
+  exclude_group?: number | Vector | null | undefined;
+  /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
+  at_tick?: number | Vector | null | undefined;
+  shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
+  /** Default: `[1.0, 1.0, 1.0]`. */
+  scale?: Vector | undefined;
+  positions: Column<Vector>;
+  rotations?: Column<Vector> | null | undefined;
+  translations: Column<Vector>;
 }
 
 /** One step: apply the update, move by velocity, find the pairs. */
