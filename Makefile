@@ -32,7 +32,7 @@ test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
 test-typescript: typescript $(VENV)/.has-test
 	$(BIN)/python $(CLIENT)/scripts/generate.py --check
 	npm run --prefix $(CLIENT) lint
-	$(BIN)/python -m pytest $(CLIENT)/test $(ARGS)
+	$(BIN)/python -m pytest tests/browser/typescript_client.py $(ARGS)
 
 # Builds the TypeScript client, which checks its types, and installs the examples that use it.
 typescript:

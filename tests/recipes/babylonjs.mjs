@@ -3,7 +3,7 @@ import { engine, recipe, boxes, spots, report } from "./harness.mjs";
 
 const BABYLON = engine("babylonjs");
 const { Vector3 } = BABYLON;
-const pickBody = recipe({});
+const pickBody = await recipe({}, "fromBabylon");
 BABYLON.Logger.LogLevels = BABYLON.Logger.NoneLogLevel;
 
 const setups = {

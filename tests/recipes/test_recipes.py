@@ -1,4 +1,4 @@
-"""The manual's JavaScript recipes, run as written, against each engine's own picking."""
+"""The manual's JavaScript recipes and the client's helpers, against each engine's own picking."""
 
 import json
 import shutil
@@ -30,6 +30,27 @@ console.log(JSON.stringify(["Sphere", "Cylinder", "Cone", "Capsule", "Torus"].ma
   return [kind, Array.from(attributes.position.array), Array.from(index.array)];
 })));
 """
+CLIENT_MESHES = """
+import BABYLON from "babylonjs";
+import { fromBabylon, fromThree } from "hitgrid";
+import * as THREE from "three";
+BABYLON.Logger.LogLevels = BABYLON.Logger.NoneLogLevel;
+const scene = new BABYLON.Scene(new BABYLON.NullEngine());
+const cube = () => BABYLON.MeshBuilder.CreateBox("cube", { size: 2 }, scene);
+const padded = new THREE.BoxGeometry(2, 2, 2);
+const rows = Array.from(padded.attributes.position.array, (x, at) => (at % 3 ? [x] : [0, x]));
+const quantized = new THREE.InterleavedBuffer(Int8Array.from(rows.flat(), (x) => 127 * x), 4);
+padded.setAttribute("position", new THREE.InterleavedBufferAttribute(quantized, 3, 1, true));
+console.log(JSON.stringify([
+  fromThree.mesh(new THREE.SphereGeometry()),
+  fromThree.mesh(new THREE.BoxGeometry(2, 2, 2).toNonIndexed()),
+  fromThree.mesh(padded),
+  fromBabylon.mesh(cube()),
+  fromBabylon.mesh(cube().geometry),
+  fromBabylon.mesh(cube().convertToUnIndexedMesh()),
+  fromBabylon.mesh(cube().flipFaces(), { clockwise: false }),
+], (_, value) => (ArrayBuffer.isView(value) ? [...value] : value)));
+"""
 
 
 def need(engine):
@@ -58,14 +79,15 @@ def click_in(engine, recipe):
 
 
 # The near plane cuts some boxes. three.js culls their inner faces, and Babylon.js does not.
+@pytest.mark.parametrize("by_client", [False, True], ids=["manual", "client"])
 @pytest.mark.parametrize(
     ("engine", "recipe", "inside"),
     [("three", THREE, "skip"), ("babylonjs", BABYLON, "exit")],
     ids=["three", "babylonjs"],
 )
-def test_a_recipe_picks_what_the_engine_does(engine, recipe, inside):
-    need(engine)
-    scene = click_in(engine, recipe)
+def test_a_recipe_picks_what_the_engine_does(engine, recipe, inside, by_client):
+    need("hitgrid/dist" if by_client else engine)
+    scene = click_in(engine, None if by_client else recipe)
     world = hitgrid.World()
     boxes = enumerate(scene["matrices"])
     world.update(upsert=[{"id": row, "shape": CUBE, "matrix": matrix} for row, matrix in boxes])
@@ -103,3 +125,17 @@ def test_babylons_triangles_must_be_reversed_for_backfaces_false():
             world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "cube"}}])
             hits = world.raycast(origins=[[0.1, 0.2, -5]], directions=[[0, 0, 1]], backfaces=False)
             assert hits.distances[0] == pytest.approx(distance)
+
+
+def test_the_clients_meshes_are_closed_and_face_outwards():
+    need("hitgrid/dist")
+    command = ["node", "--input-type=module", "-e", CLIENT_MESHES]
+    meshes = json.loads(subprocess.check_output(command, cwd=PACKAGE.parent))
+    assert len(meshes) == 7
+    for row, mesh in enumerate(meshes):
+        columns = {name: np.reshape(mesh[name], (-1, 3)) for name in ("vertices", "triangles")}
+        world = hitgrid.World()
+        assert world.put_mesh("solid", **mesh | columns).closed, row
+        world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "solid"}}])
+        hits = world.raycast(origins=[[0.01, 0.02, -5]], directions=[[0, 0, 1]], backfaces=False)
+        assert hits.distances[0] == pytest.approx(4, abs=0.01), row

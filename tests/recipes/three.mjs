@@ -2,7 +2,7 @@
 import { engine, recipe, boxes, spots, report } from "./harness.mjs";
 
 const THREE = engine("three");
-const pickBody = recipe({ THREE });
+const pickBody = await recipe({ THREE }, "fromThree");
 const area = { x: 30, y: 70, width: 640, height: 400 };
 const canvas = { width: 1280, height: 800, getBoundingClientRect: () => area };
 
