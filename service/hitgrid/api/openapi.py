@@ -12,6 +12,7 @@ from hitgrid.api.access import Right, right_for
 from hitgrid.api.problems import PROBLEM_SCHEMA, PROBLEM_TYPE
 from hitgrid.api.worlds import DELETE_WORLD
 from hitgrid.schema.batches import BATCHABLE, MAX_CALLS
+from hitgrid.schema.events import EVENT_TYPES
 from hitgrid.schema.fields import NAME_PATTERN
 from hitgrid.schema.objects import Patch, Traits
 from hitgrid.schema.operations import BATCH, OPERATIONS, Effect, Operation
@@ -97,7 +98,7 @@ def problems(*statuses: int) -> dict[int | str, Schema]:
 
 
 def _schemas() -> dict[str, Schema]:
-    models: list[type] = [WorldList]
+    models: list[type] = [WorldList, *EVENT_TYPES.values()]
     for operation in OPERATIONS.values():
         models.append(operation.reply)
         if not takes_query(operation) or operation.name in BATCHABLE:
