@@ -1,0 +1,1 @@
+export function grant(){} export function hover(){}

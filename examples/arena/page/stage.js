@@ -1,0 +1,62 @@
+// The renderer, the camera, the sky and the light.
+
+import * as THREE from "three";
+
+const [ZENITH, HORIZON, SUNLIGHT] = [0x2c4f9e, 0xffb98a, 0xffd9ad].map((hex) => new THREE.Color(hex));
+const SUN = new THREE.Vector3(-38, 27, 20);
+
+export const canvas = document.querySelector("canvas");
+export const scene = new THREE.Scene();
+export const camera = new THREE.PerspectiveCamera(68, 1, 0.05, 500);
+camera.rotation.order = "YXZ";
+
+const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+renderer.toneMapping = THREE.NeutralToneMapping;
+renderer.shadowMap.enabled = true;
+
+function sky() {
+  const dome = new THREE.SphereGeometry(300, 24, 32);
+  const { position } = dome.attributes;
+  const colours = Array.from({ length: position.count }, (_, index) => {
+    const height = THREE.MathUtils.smoothstep(position.getY(index), 10, 190);
+    return HORIZON.clone().lerp(ZENITH, height ** 0.6).toArray();
+  });
+  dome.setAttribute("color", new THREE.Float32BufferAttribute(colours.flat(), 3));
+  const paint = { vertexColors: true, side: THREE.BackSide, fog: false };
+  return new THREE.Mesh(dome, new THREE.MeshBasicMaterial(paint));
+}
+
+function sunlight() {
+  const light = new THREE.DirectionalLight(SUNLIGHT, 3);
+  light.position.copy(SUN);
+  light.castShadow = true;
+  // A small window needs no fine shadows.
+  light.shadow.mapSize.setScalar(Math.min(4096, THREE.MathUtils.ceilPowerOfTwo(2 * innerWidth)));
+  light.shadow.normalBias = 150 / light.shadow.mapSize.x;
+  light.shadow.radius = 2;
+  Object.assign(light.shadow.camera, { left: -42, right: 42, top: 30, bottom: -26, far: 110 });
+  return light;
+}
+
+scene.fog = new THREE.Fog(HORIZON, 25, 150);
+scene.add(camera, sky(), sunlight(), new THREE.HemisphereLight(0x9db4ff, 0xc98a6b, 1.5));
+
+function resize() {
+  renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+  renderer.setSize(innerWidth, innerHeight, false);
+  camera.aspect = innerWidth / innerHeight;
+  camera.updateProjectionMatrix();
+}
+addEventListener("resize", resize);
+resize();
+
+/** Calls `update` with the seconds since the last picture, before each one. */
+export function animate(update) {
+  let last = performance.now();
+  renderer.setAnimationLoop(() => {
+    const now = performance.now();
+    update((now - last) / 1000);
+    last = now;
+    renderer.render(scene, camera);
+  });
+}

@@ -1,0 +1,37 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+/**
+ * Runs a hitgrid of our own, with fresh keys, that pages from `origin` may call.
+ * Each of the two processes ends when the other does.
+ */
+export function startHitgrid(python, origin) {
+  const [key, secret] = [randomBytes(32).toString("hex"), randomBytes(32).toString("hex")];
+  const folder = mkdtempSync(join(tmpdir(), "arena-"));
+  const flags = ["--host=127.0.0.1", "--port=0", `--data-dir=${folder}`, `--cors-origin=${origin}`];
+  const child = spawn(python, ["-m", "hitgrid", "serve", ...flags], {
+    env: { ...process.env, HITGRID_API_KEY: key, HITGRID_TOKEN_SECRET: secret },
+    stdio: ["ignore", "inherit", "pipe"],
+  });
+
+  const stop = () => child.kill();
+  for (const event of ["SIGINT", "SIGTERM", "SIGHUP", "exit"]) process.on(event, stop);
+  child.on("error", (error) => console.error(`Cannot run ${python}: ${error.message}`));
+  child.on("close", () => {
+    rmSync(folder, { recursive: true });
+    process.exit(child.killed ? process.exitCode : 1);
+  });
+
+  return new Promise((resolve) => {
+    let url;
+    createInterface(child.stderr).on("line", (line) => {
+      console.error(`hitgrid: ${line}`);
+      url ??= line.match(/Listening on (\S+)/)?.[1];
+      if (line.includes("Ready")) resolve({ url, key, secret, stop });
+    });
+  });
+}
