@@ -41,9 +41,9 @@ export function glow(color, size) {
 }
 
 export const PAINTS = {
-  paving: matte(0xcdbfb4, { map: tiles }),
+  paving: matte(0xd8c8b4, { map: tiles }),
   stone: matte(0xf2e6d4, { map: tiles }),
-  slate: matte(0x4d5680, { map: tiles }),
+  slate: matte(0x5d6896, { map: tiles }),
   teal: matte(0x2fa8a8, { map: tiles }),
   coral: matte(0xf0604d, { map: tiles }),
   amber: matte(0xf5ae3d, { map: tiles }),

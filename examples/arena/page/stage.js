@@ -2,7 +2,7 @@
 
 import * as THREE from "three";
 
-const [ZENITH, HORIZON, SUNLIGHT] = [0x2c4f9e, 0xffb98a, 0xffd9ad].map((hex) => new THREE.Color(hex));
+const [ZENITH, HORIZON, SUNLIGHT] = [0x3f7fd6, 0xffd2a6, 0xffe6c4].map((hex) => new THREE.Color(hex));
 const SUN = new THREE.Vector3(-38, 27, 20);
 
 export const canvas = document.querySelector("canvas");
@@ -11,23 +11,24 @@ export const camera = new THREE.PerspectiveCamera(68, 1, 0.05, 500);
 camera.rotation.order = "YXZ";
 
 const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
-renderer.toneMapping = THREE.NeutralToneMapping;
+renderer.toneMapping = THREE.ACESFilmicToneMapping;
+renderer.toneMappingExposure = 1.1;
 renderer.shadowMap.enabled = true;
 
 function sky() {
   const dome = new THREE.SphereGeometry(300, 24, 32);
   const { position } = dome.attributes;
   const colours = Array.from({ length: position.count }, (_, index) => {
-    const height = THREE.MathUtils.smoothstep(position.getY(index), 10, 190);
+    const height = THREE.MathUtils.smoothstep(position.getY(index), 20, 170);
     return HORIZON.clone().lerp(ZENITH, height ** 0.6).toArray();
   });
   dome.setAttribute("color", new THREE.Float32BufferAttribute(colours.flat(), 3));
-  const paint = { vertexColors: true, side: THREE.BackSide, fog: false };
+  const paint = { vertexColors: true, side: THREE.BackSide, fog: false, toneMapped: false };
   return new THREE.Mesh(dome, new THREE.MeshBasicMaterial(paint));
 }
 
 function sunlight() {
-  const light = new THREE.DirectionalLight(SUNLIGHT, 3);
+  const light = new THREE.DirectionalLight(SUNLIGHT, 3.2);
   light.position.copy(SUN);
   light.castShadow = true;
   // A small window needs no fine shadows.
@@ -39,7 +40,7 @@ function sunlight() {
 }
 
 scene.fog = new THREE.Fog(HORIZON, 25, 150);
-scene.add(camera, sky(), sunlight(), new THREE.HemisphereLight(0x9db4ff, 0xc98a6b, 1.5));
+scene.add(camera, sky(), sunlight(), new THREE.HemisphereLight(0xa8bcff, 0xd9a585, 1.5));
 
 function resize() {
   renderer.setPixelRatio(Math.min(devicePixelRatio, 2));

@@ -5,6 +5,7 @@ import { EYES, FULL_HEALTH, HIT_BOXES, RELOAD_TICKS, TICK_RATE } from "../shared
 import { Timeline } from "../shared/timeline.js";
 import { Bot } from "./bot.js";
 import { Fighter } from "./fighter.js";
+import { playFrame } from "./room.js";
 
 const RESPAWN_TICKS = 3 * TICK_RATE;
 const RESTOCK_TICKS = 10 * TICK_RATE;
@@ -12,7 +13,7 @@ const PAD_SPEED = 15;
 const BOT_DAMAGE = 12;
 
 export class Game {
-  #room;
+  #world;
   #tick = 0;
   #lastId = 0;
   #joined = 0;
@@ -21,10 +22,10 @@ export class Game {
   /** The kits that were taken, each with the tick at which it is back. */
   #taken = new Map();
   /** Ids for the next frame to remove. */
-  #gone = [];
+  #gone = new Set();
 
-  constructor(room) {
-    this.#room = room;
+  constructor(world) {
+    this.#world = world;
     for (const [name, patrol] of Object.entries(PATROLS)) {
       this.#add(new Bot(++this.#lastId, name, patrol));
     }
@@ -36,7 +37,7 @@ export class Game {
 
   leave({ id }) {
     this.#fighters.delete(id);
-    this.#gone.push(id);
+    this.#gone.add(id);
   }
 
   #add(fighter) {
@@ -55,9 +56,12 @@ export class Game {
     for (const walker of walkers) walker.think?.(players, this.#tick);
     const shots = fighters.flatMap((fighter) => this.#fire(fighter));
 
+    const gone = [...this.#gone];
+    this.#gone.clear();
+
     const started = performance.now();
-    const { tick, steps, touches, hits } = await this.#room.playFrame({
-      gone: this.#gone.splice(0),
+    const { tick, steps, pairs, hits } = await playFrame(this.#world, {
+      gone,
       born,
       walkers,
       shots,
@@ -67,7 +71,7 @@ export class Game {
     this.#tick = tick;
     for (const [row, walker] of walkers.entries()) walker.arrive(steps[row]);
     for (const [id, back] of this.#taken) if (back <= tick) this.#taken.delete(id);
-    for (const [fighterId, zoneId] of touches) this.#touch(fighterId, zoneId);
+    for (const [fighterId, zoneId] of pairs) this.#touch(fighterId, zoneId);
     const frame = {
       tick,
       milliseconds,
@@ -102,11 +106,12 @@ export class Game {
     if (!victim.isAlive) {
       victim.respawnTick = this.#tick + RESPAWN_TICKS;
       shooter.score++;
-      this.#gone.push(victim.id);
+      this.#gone.add(victim.id);
     }
     return { ...told, victim: victim.id, part, isFatal: !victim.isAlive };
   }
 
+  /** Integers sort first, so a fighter's id comes before a zone's. */
   #touch(fighterId, zoneId) {
     const fighter = this.#fighters.get(fighterId);
     const kind = ZONES.find(({ id }) => id === zoneId)?.kind;

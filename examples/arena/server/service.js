@@ -9,18 +9,18 @@ import { createInterface } from "node:readline";
  * Runs a hitgrid of our own, with fresh keys, that pages from `origin` may call.
  * Each of the two processes ends when the other does.
  */
-export function startHitgrid(python, origin) {
+export function startHitgrid([program, ...words], origin) {
   const [key, secret] = [randomBytes(32).toString("hex"), randomBytes(32).toString("hex")];
   const folder = mkdtempSync(join(tmpdir(), "arena-"));
   const flags = ["--host=127.0.0.1", "--port=0", `--data-dir=${folder}`, `--cors-origin=${origin}`];
-  const child = spawn(python, ["-m", "hitgrid", "serve", ...flags], {
+  const child = spawn(program, [...words, ...flags], {
     env: { ...process.env, HITGRID_API_KEY: key, HITGRID_TOKEN_SECRET: secret },
     stdio: ["ignore", "inherit", "pipe"],
   });
 
   const stop = () => child.kill();
   for (const event of ["SIGINT", "SIGTERM", "SIGHUP", "exit"]) process.on(event, stop);
-  child.on("error", (error) => console.error(`Cannot run ${python}: ${error.message}`));
+  child.on("error", (error) => console.error(`Cannot run ${program}: ${error.message}`));
   child.on("close", () => {
     rmSync(folder, { recursive: true });
     process.exit(child.killed ? process.exitCode : 1);
@@ -31,7 +31,7 @@ export function startHitgrid(python, origin) {
     createInterface(child.stderr).on("line", (line) => {
       console.error(`hitgrid: ${line}`);
       url ??= line.match(/Listening on (\S+)/)?.[1];
-      if (line.includes("Ready")) resolve({ url, key, secret, stop });
+      if (line.includes("Ready")) resolve({ url, key, secret, process: child });
     });
   });
 }

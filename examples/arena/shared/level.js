@@ -52,7 +52,7 @@ const keep = [
   box("Parapet", "coral", [0, DECK, 2.2], [4, 0.7, 0.4]),
   ...bothSides((side) => [
     wedge("Ramp", "teal", [5 * side, 0, -3], [8 * side, 0], 3),
-    wedge("Banister", "coral", [2.25 * side, 0, 5], [0, 7], 0.5),
+    wedge("Banister", "coral", [2.25 * side, 0, 5], [0, 8], 0.5),
   ]),
 ];
 
