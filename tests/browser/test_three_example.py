@@ -46,7 +46,10 @@ def click(page, x, y):
     """The id that both find there."""
     with page.expect_response(lambda reply: reply.request.method == "POST") as replied:
         page.mouse.click(x, y)
-    picked, expected = msgspec.msgpack.decode(replied.value.body()), page.evaluate("window.expected")
+    picked, expected = (
+        msgspec.msgpack.decode(replied.value.body()),
+        page.evaluate("window.expected"),
+    )
     if expected is None:
         assert picked["id"] is None
     else:

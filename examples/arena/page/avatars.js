@@ -2,7 +2,7 @@
 
 import * as THREE from "three";
 import { EYES, HIT_BOXES } from "../shared/rules.js";
-import { PAINTS, bright, colourOf, matte } from "./paints.js";
+import { bright, colourOf, matte, PAINTS } from "./paints.js";
 import { block, meshOf } from "./shapes.js";
 import { scene } from "./stage.js";
 

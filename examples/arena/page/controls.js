@@ -23,13 +23,17 @@ export function listen(onChange) {
   addEventListener("keydown", ({ code }) => hold(code, true));
   addEventListener("keyup", ({ code }) => hold(code, false));
   addEventListener("mouseup", () => hold("Mouse", false));
-  addEventListener("blur", () => held.forEach((code) => hold(code, false)));
+  addEventListener("blur", () => {
+    held.clear();
+    onChange();
+  });
   canvas.addEventListener("mousedown", () => {
     if (document.pointerLockElement) hold("Mouse", true);
     else canvas.requestPointerLock()?.catch(console.warn); // refused just after Esc
   });
   addEventListener("mousemove", ({ clientX, clientY, movementX, movementY }) => {
-    if (document.pointerLockElement) turn(-movementX * RADIANS_A_PIXEL, -movementY * RADIANS_A_PIXEL);
+    if (document.pointerLockElement)
+      turn(-movementX * RADIANS_A_PIXEL, -movementY * RADIANS_A_PIXEL);
     else mouse.set(clientX / innerWidth, clientY / innerHeight);
   });
 }

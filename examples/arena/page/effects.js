@@ -1,7 +1,7 @@
 // Tracers and sparks.
 
 import * as THREE from "three";
-import { LIGHT, bright, glow } from "./paints.js";
+import { bright, glow, LIGHT } from "./paints.js";
 import { scene } from "./stage.js";
 
 const BEAM = new THREE.CylinderGeometry(1, 0.25, 1, 6).rotateX(Math.PI / 2).translate(0, 0, 0.5);

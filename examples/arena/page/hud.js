@@ -12,6 +12,7 @@ function element(tag, ...children) {
 
 export function askName(onName) {
   $("join").querySelector("button").disabled = false;
+  $("join").querySelector("input").focus();
   $("join").onsubmit = (event) => {
     event.preventDefault();
     $("join").hidden = true;

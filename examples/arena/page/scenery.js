@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { BLOCKS, ZONES } from "../shared/level.js";
 import { TERRAIN } from "../shared/terrain.js";
-import { PAINTS, glow, matte } from "./paints.js";
+import { glow, matte, PAINTS } from "./paints.js";
 import { block, meshOf } from "./shapes.js";
 import { scene } from "./stage.js";
 
@@ -28,7 +28,9 @@ function terrain({ position, heightfield: { size, spacing, heights } }) {
     colour.multiplyScalar(THREE.MathUtils.randFloat(0.95, 1.05));
     return [...colour, ...colour, ...colour];
   });
-  const geometry = new THREE.BufferGeometry().setFromPoints(faces.flatMap(({ a, b, c }) => [a, b, c]));
+  const geometry = new THREE.BufferGeometry().setFromPoints(
+    faces.flatMap(({ a, b, c }) => [a, b, c]),
+  );
   geometry.setAttribute("color", new THREE.Float32BufferAttribute(colours, 3));
   geometry.computeVertexNormals();
   const mesh = new THREE.Mesh(geometry, matte(0xffffff, { vertexColors: true }));

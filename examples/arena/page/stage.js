@@ -2,7 +2,9 @@
 
 import * as THREE from "three";
 
-const [ZENITH, HORIZON, SUNLIGHT] = [0x3f7fd6, 0xffd2a6, 0xffe6c4].map((hex) => new THREE.Color(hex));
+const [ZENITH, HORIZON, SUNLIGHT] = [0x3f7fd6, 0xffd2a6, 0xffe6c4].map(
+  (hex) => new THREE.Color(hex),
+);
 const SUN = new THREE.Vector3(-38, 27, 20);
 
 export const canvas = document.querySelector("canvas");
@@ -20,7 +22,9 @@ function sky() {
   const { position } = dome.attributes;
   const colours = Array.from({ length: position.count }, (_, index) => {
     const height = THREE.MathUtils.smoothstep(position.getY(index), 20, 170);
-    return HORIZON.clone().lerp(ZENITH, height ** 0.6).toArray();
+    return HORIZON.clone()
+      .lerp(ZENITH, height ** 0.6)
+      .toArray();
   });
   dome.setAttribute("color", new THREE.Float32BufferAttribute(colours.flat(), 3));
   const paint = { vertexColors: true, side: THREE.BackSide, fog: false, toneMapped: false };

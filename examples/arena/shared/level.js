@@ -91,7 +91,11 @@ export const BLOCKS = [
   ...[stairs, keep, gate, cover, pillars, boulders].flat(),
 ];
 
-const pad = (id, x, z) => ({ id, kind: "pad", ...cylinder("Jump pad", "neon", [x, 0.1, z], 1, 0.2) });
+const pad = (id, x, z) => ({
+  id,
+  kind: "pad",
+  ...cylinder("Jump pad", "neon", [x, 0.1, z], 1, 0.2),
+});
 const kit = (id, at) => ({ id, kind: "kit", ...box("Health", "mint", at, [0.7, 0.7, 0.7]) });
 
 /** Triggers: they block nobody. */
@@ -121,5 +125,7 @@ export const PATROLS = {
   Rampart: onFoot([-15, -3], [15, -3], [9, -8], [-9, -8]),
   Drifter: onFoot(...ring(12, 23, (x, z) => [[x, z]])),
   Westy: yard(-1).concat(onFoot([-8.8, 6.5])),
-  Easty: yard(1).concat(onFoot([8.8, 6.5])).reverse(),
+  Easty: yard(1)
+    .concat(onFoot([8.8, 6.5]))
+    .reverse(),
 };
