@@ -68,6 +68,11 @@ def _parents() -> None:
     world.tick(update={"patch": [{"id": 1, "rotation": [0, 1, 0, 1]}, swung]}, contacts=True)
 
 
+def _walks() -> None:
+    spawn = [{"shape": _BALL, "ids": [1]}]
+    World().update(spawn=spawn, walk={"ids": [1], "translations": [[1, 0, 0]]})
+
+
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -89,6 +94,7 @@ _TASKS = {
     "meshes": _meshes,
     "turns": _turns,
     "parents": _parents,
+    "walks": _walks,
     "examples": _examples,
     "string ids": _string_ids,
 }
