@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 import hitgrid
 
-from .couples import CONVEX, SQUARE_TURNS, add, bases
+from .couples import CONVEX, add, bases
 
 LEVEL = {"type": "mesh", "mesh": "level"}
 
@@ -156,10 +156,31 @@ def test_moving_a_whole_scene_changes_no_push(rng, shape):
 @pytest.mark.parametrize("name", CONVEX)
 def test_what_runs_at_a_corner_and_is_pushed_back_stays_in_the_room(rng, name):
     world, position = world_with(levels(rng)["room"]), np.array([[0.5, 1, -1.5]])
-    linear = 0.5 * SQUARE_TURNS[:1]
+    linear = 0.5 * np.eye(3)[None]
     solid = place(CONVEX[name], linear[0], 0.0)
     for _ in range(40):
         position += [-0.08, -0.05, 0]
         _, contacts = contacts_with(world, CONVEX[name], linear, position)
         position += contacts.depths @ contacts.normals
     assert (position[0] + solid.bounds[0])[:2] == pytest.approx([-1, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("aside", [0, 0.1])
+@pytest.mark.parametrize("way", np.vstack((np.eye(3), -np.eye(3))), ids=str)
+def test_a_shape_with_no_thickness_leaves_a_solid_outwards(way, aside):
+    world, (u, v) = world_with(block(-1, 1)), np.eye(3)[way == 0]
+    for points, depth in [
+        ([-0.2 * way, 0.4 * way], 0.2),
+        ([-0.2 * way, 0.4 * way, 0.3 * (u + v)], 0.2),
+        ([0.3 * u, 0.3 * v, -0.3 * (u + v)], 0),
+        ([0 * way], 0),
+    ]:
+        shape = {"type": "hull", "points": np.array(points)}
+        _, contacts = contacts_with(world, shape, np.eye(3)[None], [way + aside * u])
+        assert [*contacts.depths, *contacts.normals[0]] == pytest.approx([depth, *way], abs=1e-6)
+
+
+def test_a_valley_of_vast_triangles_is_left_by_both_sides():
+    world = world_with(sheet(40.0 * np.array([[1, 1], [0, 0], [1, 1]]), 1000))
+    _, contacts = contacts_with(world, CONVEX["box"], np.eye(3)[None], [[0, 0.535, 0]])
+    assert contacts.depths[0] * contacts.normals[0] == pytest.approx([0, 0.005, 0], abs=1e-7)

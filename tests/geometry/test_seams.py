@@ -153,3 +153,33 @@ def test_a_sweep_names_the_triangle_that_a_ray_would():
 def test_max_contacts_is_from_one_to_eight(most):
     with pytest.raises(hitgrid.InvalidInputError, match="max_contacts"):
         hitgrid.World().collisions(contacts=True, max_contacts=most)
+
+
+@pytest.mark.parametrize(("away", "slope"), [(5000, 0.008), (0, 0.0005)])
+def test_short_steps_do_not_creep_into_a_gentle_slope(away, slope):
+    world, ball = hitgrid.World(), {"type": "sphere", "radius": 0.5}
+    world.put_mesh("land", **sheet(slope * 0.25 * np.indices((801, 9))[0], 0.25))
+    position, land = np.array([away + 100.0, 0, away]), {"type": "mesh", "mesh": "land"}
+    world.update(upsert=[{"id": 0, "shape": land, "position": position}])
+    position += [-99, 0.5 * np.hypot(1, slope) + slope, 0]
+    for _ in range(200):
+        step = np.array([0.2, 0, 0])
+        hit = world.sweep(shape=ball, position=position, translation=step)
+        if hit.id is not None:
+            step -= (1 - hit.time) * (step @ hit.normal) * np.array(hit.normal)
+        position += step
+    assert position[0] - away > 40
+    assert world.nearest(point=position).hits[0].distance > 0.495
+
+
+@pytest.mark.parametrize("name", ["sphere", "capsule"])
+def test_no_row_on_rough_ground_is_deeper_than_the_whole_push(rng, name):
+    world = world_on(sheet(rng.normal(0, 0.15, (17, 17)), 0.5), FRAMES["plain"])
+    for position in rng.uniform([-2, 3, -2], [2, 3, 2], (150, 3)):
+        shape = {"shape": CONVEX[name], "scale": [0.6] * 3, "rotation": rng.normal(size=4)}
+        fall = 5 * world.sweep(**shape, position=position, translation=-5 * UP).time
+        shape |= {"position": position - (fall + 0.03) * UP}
+        whole = world.overlap(**shape, contacts=True).contacts.depths[0]
+        rows = world.overlap(**shape, contacts=True, max_contacts=8).contacts
+        assert 0 < rows.depths[0] <= 1.06 * whole
+        assert world.sweep(**shape, translation=-UP).depth <= 1.06 * whole

@@ -2,7 +2,7 @@
 
 import math
 
-from hitgrid.geometry.bodies import Body, height
+from hitgrid.geometry.bodies import HULL, Body, height, local_bounds
 from hitgrid.geometry.convex.contacts import Contact
 from hitgrid.geometry.convex.gjk import difference
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
@@ -17,7 +17,23 @@ from hitgrid.geometry.convex.polytope import (
     new_points,
     start,
 )
-from hitgrid.geometry.vectors import Vec, along, dot, lesser, load, neg, store, sub
+from hitgrid.geometry.vectors import (
+    Vec,
+    along,
+    cross,
+    dot,
+    lengths,
+    lesser,
+    load,
+    longest_axis,
+    neg,
+    perpendicular,
+    product,
+    smallest,
+    store,
+    sub,
+    unit,
+)
 from hitgrid.jit import inline, linked, routine, spend
 
 _MOST_CORNERS = 48
@@ -28,6 +44,18 @@ MOST_PLANES = 2 * _MOST_CORNERS
 def overlap_along(a: Body, b: Body, normal: Vec) -> float:
     """How far `b` must go along a unit vector for a plane across it to part the two."""
     return height(a, normal) + height(b, neg(normal))
+
+
+@linked
+def is_flat(body: Body, thickness: float) -> bool:
+    """Whether a convex body has no volume to speak of."""
+    spans = product(local_bounds(body)[1], lengths(body.basis))
+    if smallest(spans) <= thickness or body.form != HULL:
+        return smallest(spans) <= thickness
+    spine = difference(body, body, unit(body.basis[longest_axis(spans)]))[0]
+    side = perpendicular(spine)
+    rib = difference(body, body, side)[0]
+    return lesser(dot(rib, side), overlap_along(body, body, unit(cross(spine, rib)))) <= thickness
 
 
 @inline

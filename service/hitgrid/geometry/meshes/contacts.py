@@ -1,8 +1,8 @@
 """The contacts of a mesh and another body: one push that frees them, or one for each surface.
 
 A push is exact where `pushes.py` proves it the shortest, and is otherwise one from `escapes.py`.
-Two meshes are searched with a thin skin between them, because flush triangles only touch even
-where their solids overlap.
+Another mesh, or a shape with no thickness, is searched with a thin skin around it: it can lie along
+a seam, and so only touch each triangle though it passes through their surface.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from hitgrid.geometry.bodies import MESH, Body, height, moved
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
+from hitgrid.geometry.convex.obstacles import is_flat
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.escapes import slide_back, way_out
@@ -57,11 +58,12 @@ def mesh_contacts(a: Body, b: Body, back: Vec, margin: float, slack: float, out:
     is zero.
     """
     skin, grain = 4 * slack + _SKIN * lesser(girth(a), girth(b)), grain_within(a)
-    if b.form == MESH:
-        whole, count = _of_two_meshes(a, b, back, margin, skin, slack, out)
+    needs_skin = b.form == MESH or (girth(b) > skin and is_flat(b, skin))
+    if needs_skin:
+        whole, count = _with_skin(a, b, back, margin, skin, slack, out)
     else:
         whole, count = _of_convex(a, b, margin, skin, grain, slack), 0
-    if len(out) > 1 and (b.form != MESH or whole.contact.depth < -slack):
+    if len(out) > 1 and (not needs_skin or whole.contact.depth < -slack):
         count = _list_surfaces(a, b, whole.contact, margin, grain, slack, out)
     if len(out) > 1 and count:
         return count
@@ -87,14 +89,17 @@ def _of_convex(a: Body, b: Body, margin: float, skin: float, grain: float, slack
     point, normal, depth = contact
     if abs(depth) <= flush_of(meeting.first, b, grain) + tolerance:  # it may only be off a seam
         count = _list_surfaces(a, b, contact, greater(-depth, 0.0), grain, slack, surfaces)
-        if count == 1 or (count and depth <= tolerance):
-            _, normal, sunk = row_at(surfaces, 0).contact
-            depth = depth if depth < -slack else greater(sunk, 0.0)
+        _, up, sunk = row_at(surfaces, 0).contact
+        if count and (depth <= tolerance or (count == 1 and not are_alike(normal, up))):
+            normal, depth = up, depth if depth < -slack else greater(sunk, 0.0)
+    if girth(b) <= skin and abs(depth) <= tolerance:  # a point in a face could go either way
+        is_inward = holds(a, along(point, normal, _TOLERANCE * girth(a) + 4 * slack))
+        normal = times(normal, -1.0 if is_inward else 1.0)
     return Row(Contact(point, normal, depth), is_exact, math.nan)
 
 
 @linked
-def _of_two_meshes(
+def _with_skin(
     a: Body, b: Body, back: Vec, margin: float, skin: float, slack: float, out: Manifold
 ) -> tuple[Row, int]:
     """Also lists the surfaces that the push ends on, and counts them."""

@@ -17,6 +17,7 @@ from hitgrid.geometry.bodies import (
     TRIANGLE,
     Bodies,
     Body,
+    ball,
     height,
     local_bounds,
     model_at,
@@ -35,6 +36,7 @@ from hitgrid.geometry.vectors import (
     Vec,
     absolute,
     add,
+    along,
     apply_transposed,
     cross,
     dot,
@@ -58,7 +60,8 @@ _FLUSH_OF_DIAGONAL, _FLUSH_OF_COORDINATE = 1e-5, 2.0**-22
 MOST_FLUSH = 0.01  # of a shape's girth, however large the pieces and however far off they lie
 _MOST_TILT = 0.01
 _PRESS = 8  # times flush
-_LEAST_SHARE = 0.25  # of its depth behind a face, that a shape which bears on it is in its piece
+# The share of its depth behind a face that a shape must be in a piece, to bear on it.
+_SQUARELY, _OBLIQUELY = 0.95, 0.25
 
 
 class Surface(NamedTuple):
@@ -193,17 +196,39 @@ def _shared_surface(
         pressed = greater(depth, 0.0) + _PRESS * flush
         sunk = _hull_of(moved(shape, times(up, depth - pressed)))
         if abs(rise) <= step:
-            borne = greater(_depth_in(neighbour, sunk, slack), _depth_in(piece, sunk, slack))
-            if borne >= _LEAST_SHARE * pressed or abs(depth) <= flush:
+            borne, share = _depth_in(neighbour, sunk, slack), _SQUARELY
+            if _is_level_or_upright(piece, up):
+                borne, share = greater(borne, _depth_in(piece, sunk, slack)), _OBLIQUELY
+            if borne >= share * pressed or abs(depth) <= flush:
                 best = firmer_of(best, Surface(up, depth, tilt, borne * borne / pressed))
         elif rise > 0 and piece.form == TRIANGLE and depth >= -flush:
             # What is sunk into one side of a crease is at most root two as deep in the other.
             own = facing_normal(piece, shape)
             own_depth = overlap_along(piece, shape, own)
-            is_as_shallow = own_depth <= 1.5 * greater(depth, 0.0) + flush
-            if is_as_shallow and _depth_in(neighbour, sunk, slack) >= _LEAST_SHARE * pressed:
-                best = firmer_of(best, Surface(own, own_depth, tilt_of(piece, flush), 0.0))
+            if (
+                own_depth <= 1.5 * greater(depth, 0.0) + flush
+                and _depth_in(neighbour, sunk, slack) >= _SQUARELY * pressed
+                and _is_met_at(neighbour, piece, _hull_of(shape), flush, slack)
+            ):
+                sunk_by = lesser(own_depth, depth)  # the rest is only behind the piece's plane
+                best = firmer_of(best, Surface(own, sunk_by, tilt_of(piece, flush), 0.0))
     return best
+
+
+@inline
+def _is_level_or_upright(piece: Body, up: Vec) -> bool:
+    """A triangle that is neither is no part of a tile, but the other side of a ridge."""
+    if piece.form != TRIANGLE:
+        return True
+    normal = unit(cross(piece.basis[1], piece.basis[2]))
+    return lesser(abs(dot(normal, up)), length(cross(normal, up))) <= _MOST_TILT
+
+
+@inline
+def _is_met_at(neighbour: Body, piece: Body, shape: Body, flush: float, slack: float) -> bool:
+    """Whether the shape meets the piece where that joins its neighbour."""
+    point, normal, depth = convex_contact(piece, shape, math.inf, slack)
+    return intersects_convex(neighbour, ball(along(point, normal, depth / 2), 0.0), flush, slack)
 
 
 @inline

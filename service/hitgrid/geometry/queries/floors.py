@@ -66,6 +66,7 @@ LEVEL = 1e-7
 
 _SUNK_OF_HEIGHT, _SUNK_OF_LENGTH = 0.025, 0.05
 MOST_FLOORS = 16
+_TILT_IF_SUNK, _MOST_CREEP = 1e-4, 0.025  # radians; and a share of the girth
 _SAME_SLOPE = 0.05  # radians
 _OFFSET, _DEPTH, _FLUSH, _LEEWAY, _TILT = range(3, 8)  # what follows the normal in a floor's row
 Floors = Annotated[Array, Rows(np.float64, (8,))]
@@ -117,11 +118,19 @@ def surface_met(
             body, both = body_at(bodies, slot, origin), greater(grain, grain_at(bodies, slot))
             surface = surface_across(body, shape, piece, contact.normal, 0.0, both, slack)
             found = firmer_of(found, surface)
-    if found.normal != ZERO:
-        return found
-    return Surface(
-        contact.normal, contact.depth, tilt_of(piece, flush_of(piece, shape, grain)), 0.0
-    )
+    flush = flush_of(piece, shape, grain)
+    if found.normal == ZERO:
+        found = Surface(contact.normal, contact.depth, tilt_of(piece, flush), 0.0)
+    return without_creep(found, shape, flush)
+
+
+@inline
+def without_creep(surface: Surface, shape: Body, flush: float) -> Surface:
+    """A slope that passes for rounding would let step after step sink in, so depth lessens it."""
+    normal, depth, tilt, borne = surface
+    if depth > 2 * flush:
+        tilt = lesser(tilt, _TILT_IF_SUNK) if depth <= _MOST_CREEP * girth(shape) else 0.0
+    return Surface(normal, depth, tilt, borne)
 
 
 @linked

@@ -51,6 +51,7 @@ from hitgrid.geometry.queries.floors import (
     slack_for,
     slides_on,
     surface_met,
+    without_creep,
 )
 from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.geometry.vectors import ZERO, Vec, add, dot, lesser, load, neg, square, sub, times
@@ -161,7 +162,7 @@ def _stop_by(
         point, normal, depth = _touch(piece, own, travel, time, slack)
         if time == 0 and not goes_into(travel, normal, 0.0):
             continue
-        surface = Surface(normal, depth, tilt_of(piece, flush), 0.0)
+        surface = without_creep(Surface(normal, depth, tilt_of(piece, flush), 0.0), shape, flush)
         if square(sub(normal, best.contact.normal)) > 1e-12:  # or else it is known to be true
             if time >= best.time and continues(piece, best.contact.normal, best_level, flush):
                 continue
