@@ -19,7 +19,7 @@ export function startHitgrid([program, ...words], origin) {
   const inherited = Object.entries(process.env).filter(([name]) => !OTHER_SETTINGS.test(name));
   const child = spawn(program, [...words, ...flags], {
     env: { ...Object.fromEntries(inherited), HITGRID_API_KEY: key, HITGRID_TOKEN_SECRET: secret },
-    stdio: ["ignore", "inherit", "pipe"],
+    stdio: ["ignore", "pipe", "inherit"],
     detached: true, // Ctrl+C is for us, and we pass it on
   });
 
@@ -31,8 +31,8 @@ export function startHitgrid([program, ...words], origin) {
 
   return new Promise((resolve) => {
     let url;
-    createInterface(child.stderr).on("line", (line) => {
-      console.error(`hitgrid: ${line}`);
+    createInterface(child.stdout).on("line", (line) => {
+      console.log(`hitgrid: ${line}`);
       url ??= line.match(/Listening on (\S+)/)?.[1];
       if (line.includes("Ready")) resolve({ url, key, secret, process: child });
     });
