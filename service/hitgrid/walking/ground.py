@@ -31,7 +31,7 @@ from hitgrid.walking.walkers import Course, Walker, feeler_of, level
 
 MOST_PLANES = 8
 _UPRIGHT = 1e-3  # a normal that rises less is a wall's, whatever is above it
-new_planes = scratch(np.float64, MOST_PLANES + 1, 4)
+new_planes = scratch(np.float64, MOST_PLANES**2 // 4, 4)  # one for each wall and floor
 
 
 class Ground(NamedTuple):

@@ -10,7 +10,18 @@ import numpy as np
 
 from hitgrid.arrays import Flags
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
-from hitgrid.geometry.vectors import ZERO, Vec, along, dot, greater, length, load, neg, times
+from hitgrid.geometry.vectors import (
+    Vec,
+    along,
+    dot,
+    greater,
+    length,
+    lesser,
+    load,
+    neg,
+    times,
+    unit,
+)
 from hitgrid.jit import inline, linked, scratch
 from hitgrid.walking.casting import NO_HIT, Hit, cast
 from hitgrid.walking.ground import (
@@ -26,6 +37,8 @@ from hitgrid.walking.ground import (
 from hitgrid.walking.walkers import Course, Walker, level
 
 _MOST_MOVES = 48
+_ROUNDING = 1e-9  # in a unit vector
+_OVERHANG = 0.1  # a wall that leans less over a walker does not press it down
 _new_flags = scratch(np.bool_, MOST_PLANES)
 
 
@@ -45,7 +58,7 @@ def slide(walker: Walker, at: Vec, across: Vec, rise: float, ground: Ground) -> 
         bears[0], count = True, 1
     for _ in range(_MOST_MOVES):
         way = _allowed(course, planes[: count + 1], bears[:count], across, rise)
-        if way == ZERO:
+        if length(way) <= _ROUNDING * walker.skin:
             break
         hit = cast(walker, at, way)
         at = along(at, way, hit.time)
@@ -56,7 +69,9 @@ def slide(walker: Walker, at: Vec, across: Vec, rise: float, ground: Ground) -> 
         elif count == MOST_PLANES:
             break
         under = ground_of(walker, at, hit, ledge_height(course) if rise < 0 else 0.0)
-        if under.slot < 0 or (under.is_rim and dot(hit.normal, across) < -1e-9 * length(across)):
+        if under.slot < 0 or (
+            under.is_rim and dot(hit.normal, across) < -_ROUNDING * length(across)
+        ):
             wall = hit
         put_plane(planes, count, hit.normal, 0.0)
         bears[count], met_ground, count = under.slot >= 0, met_ground or under.slot >= 0, count + 1
@@ -66,14 +81,44 @@ def slide(walker: Walker, at: Vec, across: Vec, rise: float, ground: Ground) -> 
 
 @inline
 def _allowed(course: Course, planes: Planes, bears: Flags, across: Vec, rise: float) -> Vec:
-    """What is left of a wish. `planes` has a row to spare."""
+    """What is left of a wish. `planes` has a row to spare, and `bears` says which are ground."""
+    for row in range(len(bears)):
+        if rise <= 0 and is_walkable(course, load(planes, row)):
+            return _along_ground(course, planes[:-1], across, rise)
+    return _through_air(course, planes, bears, across, rise)
+
+
+@linked
+def _along_ground(course: Course, planes: Planes, across: Vec, rise: float) -> Vec:
+    """Walls and ceilings turn a walker aside along their creases with the ground."""
+    up, walls, count = course.up, new_planes(), 0
+    for row in range(len(planes)):
+        wall = load(planes, row)
+        for other in range(0 if is_walkable(course, wall) else len(planes)):
+            floor = load(planes, other)
+            flat = along(wall, floor, -dot(wall, up) / dot(floor, up))
+            if is_walkable(course, floor) and length(flat) > _ROUNDING:
+                put_plane(walls, count, unit(flat), 0.0)
+                count += 1
+    across = deflected(across, walls[:count])
+    for row in range(len(planes)):
+        if dot(load(planes, row), up) < -_ROUNDING:
+            rise = lesser(rise, lift_for(load(planes, row), across, up))
+    for row in range(len(planes)):
+        if dot(load(planes, row), up) > _ROUNDING:
+            rise = greater(rise, lift_for(load(planes, row), across, up))
+    return along(across, up, rise)
+
+
+@linked
+def _through_air(course: Course, planes: Planes, bears: Flags, across: Vec, rise: float) -> Vec:
+    """A steep slope is as good as upright, but for the room that a jump gains over it."""
     up, walls, count = course.up, new_planes(), 0
     for row in range(len(bears)):
         normal = load(planes, row)
-        if dot(normal, up) >= 0 and not is_walkable(course, normal):
-            # A steep slope is as good as upright, but for the room that a jump gains over it.
-            flat, room = level(normal, up), greater(rise, 0.0) * dot(normal, up)
-            put_plane(walls, count, times(flat, 1 / length(flat)), -room / length(flat))
+        if dot(normal, up) > -_OVERHANG and not is_walkable(course, normal):
+            flat, room = level(normal, up), greater(rise, 0.0) * greater(dot(normal, up), 0.0)
+            put_plane(walls, count, unit(flat), -room / length(flat))
             count += 1
     across = deflected(across, walls[:count])
     for row in range(len(bears)):
