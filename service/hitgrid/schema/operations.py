@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from hitgrid.schema import meshes, replies, requests
+from hitgrid.schema import batches, meshes, replies, requests
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Update
 
@@ -47,6 +47,11 @@ class Operation(Generic[Reply]):
     def writes(self) -> bool:
         """Whether it raises the world's version."""
         return self.effect in WRITING
+
+    @property
+    def is_query(self) -> bool:
+        """Whether it asks about a place, which is what the read key and tokens may do."""
+        return self.effect is Effect.QUERY and self is not BATCH
 
 
 _BALL = {"type": "sphere", "radius": 1.5}
@@ -191,6 +196,36 @@ SWEEP = Operation(
     "Find the first object in the way of a moving shape",
     {"shape": _BALL, "translation": [0, 0, 20]},
 )
+SWEEP_MANY = Operation(
+    "sweep_many",
+    "POST",
+    "/sweep_many",
+    Effect.QUERY,
+    requests.SweepMany,
+    replies.SweepHits,
+    "Find the first object in a shape's way, for each of many moves",
+    {"shape": _BALL, "positions": [[0, 0, 0]], "translations": [[0, 0, 20]]},
+)
+OVERLAP_MANY = Operation(
+    "overlap_many",
+    "POST",
+    "/overlap_many",
+    Effect.QUERY,
+    requests.OverlapMany,
+    replies.OverlapHits,
+    "Find the objects that a shape touches, in each of many poses",
+    {"shape": _BALL, "positions": [[0, 1, 9], [0, 5, 9]]},
+)
+NEAREST_MANY = Operation(
+    "nearest_many",
+    "POST",
+    "/nearest_many",
+    Effect.QUERY,
+    requests.NearestMany,
+    replies.NearestHits,
+    "Find the object that is nearest to each point",
+    {"points": [[0, 0, 0], [0, 1, 10]], "signed": True},
+)
 PUT_MESH = Operation(
     "put_mesh",
     "PUT",
@@ -240,7 +275,19 @@ IMPORT_FILE = Operation(
     "Make an object of each part of a file",
     {"file": b"o sail\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "prefix": "boat/"},
 )
+BATCH = Operation(
+    "batch",
+    "POST",
+    "/batch",
+    Effect.QUERY,  # unless it begins with a write: see `peeking.acting`
+    batches.Batch,
+    batches.Batched,
+    "Ask several queries at once, perhaps after an update or a tick",
+    {"calls": [{RAYCAST.name: RAYCAST.example}, {NEAREST.name: NEAREST.example}]},
+)
 
 OPERATIONS: dict[str, Operation[Any]] = {
     declared.name: declared for declared in list(vars().values()) if isinstance(declared, Operation)
 }
+QUERIES = {name: operation for name, operation in OPERATIONS.items() if operation.is_query}
+batches.BATCHABLE.update({each.name: each for each in (UPDATE, TICK, COLLISIONS)} | QUERIES)

@@ -38,6 +38,13 @@ COLUMNS: dict[str, Any] = {
     "grouped": "?",
     "group": "i8",
     "parent": "i4",  # a slot, or zero
+    "local_position": _VECTOR,  # a child's pose in its parent's frame; those above are the world's
+    "local_rotation": ("f8", 4),
+    "local_scale": _VECTOR,
+    "local_has_matrix": "?",
+    "local_matrix": ("f8", (3, 3)),
+    "local_start_rotation": ("f8", 4),
+    "adrift": "?",  # a child that was teleported after its parent set out, so has a way of its own
     "data": "O",  # JSON as bytes, or something false
     "form": "u1",
     "offset": _VECTOR,
@@ -47,6 +54,10 @@ COLUMNS: dict[str, Any] = {
     "newborn": "?",  # no tick has seen its id
     "died": "i8",  # the first tick after its latest removal
 }
+POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
+LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
+UNTIL_THE_TICK = ("start_rotation", "local_start_rotation", "adrift")
+"""The end of a tick clears these, and so does loading its record."""
 DERIVED = ("form", "offset", "extent", "radius")
 # These are also written by other means than `Table.write`.
 _NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "died"}
@@ -110,19 +121,35 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns["alive"])
 
+    def several(self, names: tuple[str, ...]) -> Any:
+        """Some columns, as a tuple."""
+        return tuple(map(self.columns.__getitem__, names))
+
     def is_blank(self, name: str) -> bool:
         """Whether a column has only held zeros, since it was made or cleared."""
         return name in self._blank
 
     def clear(self, name: str, marks: Flags) -> None:
-        """Blank a column of rows that is zero already where it is not marked. Nothing is noted."""
+        """Blank a column that is zero already where it is not marked. Nothing is noted."""
         if name not in self._blank:
-            _clear_marked(self.columns[name], marks)
+            if (column := self.columns[name]).ndim == 1:
+                column[marks] = 0
+            else:
+                _clear_marked(column, marks)
             self._blank.add(name)
 
     def show(self, columns: dict[str, Array]) -> None:
         """Stand for these arrays from now on."""
+        self._local_bodies: Bodies | None = None
         self.bodies, self.columns = Bodies.of(columns), columns
+
+    @property
+    def local_bodies(self) -> Bodies:
+        """With the local poses in place of the world's. The bounds do not go with them."""
+        if not self._local_bodies:
+            poses = dict(zip(POSE, self.several(LOCAL_POSE), strict=True))
+            self._local_bodies = Bodies.of(self.columns | poses)
+        return self._local_bodies
 
     def grow(self, rows: int) -> None:
         """Have at least this many slots."""

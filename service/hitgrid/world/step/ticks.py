@@ -13,12 +13,13 @@ from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
 from hitgrid.world.state.redo import Copied, Drifted, Paired
 from hitgrid.world.state.state import State
-from hitgrid.world.state.table import assign, copy_marked
+from hitgrid.world.state.table import UNTIL_THE_TICK, assign, copy_marked
 from hitgrid.world.state.view import Moment
-from hitgrid.world.step.continuous import swept_slots, timed_contacts, touched_on_the_way
+from hitgrid.world.step.continuous import Ways
 from hitgrid.world.step.ordering import changes
 from hitgrid.world.step.pairs import gathered, present_pairs
 from hitgrid.world.step.phases import add_tick
+from hitgrid.world.writes.following import follow
 from hitgrid.world.writes.updates import apply_update
 from hitgrid.world.writes.walking import walk
 
@@ -29,11 +30,12 @@ def tick(state: State, request: Tick) -> Ticked:
     _advance(state, request)
     update = request.update
     walked = walk(state, update, "update.") if update and update.walk else None
+    follow(state)
     updated = perf_counter()
     if not state.is_small:
         _ = state.index
     indexed, resting = perf_counter(), present_pairs(state)
-    paired, (pairs, swept) = perf_counter(), _with_swept(state, resting)
+    paired, (pairs, ways) = perf_counter(), _with_swept(state, resting)
     found = perf_counter()
     began, ended = changes(facts.pairs, pairs, ids.keys)
     facts.pairs = pairs
@@ -41,7 +43,7 @@ def tick(state: State, request: Tick) -> Ticked:
     state.open.redo += (Paired(began, ended), Copied("position", "origin", None))
     state.open.follow_up += (
         partial(_move_origins, state),
-        partial(_start_afresh, state, swept),
+        partial(_start_afresh, state, ways.swept),
     )
     if facts.settings.history:
         state.open.follow_up.append(partial(_remember, state, state.moment()))
@@ -52,9 +54,7 @@ def tick(state: State, request: Tick) -> Ticked:
         began=ids.of(began),
         ended=ids.of(ended),
         walked=walked,
-        contacts=timed_contacts(state, reported, swept, request.max_contacts)
-        if request.contacts
-        else None,
+        contacts=ways.contacts(reported, request.max_contacts) if request.contacts else None,
     )
     add_tick(started, updated, indexed, paired, found, perf_counter())
     return reply
@@ -65,12 +65,12 @@ def find_pairs(state: State) -> Pairs:
     return _with_swept(state, present_pairs(state))[0]
 
 
-def _with_swept(state: State, pairs: Pairs) -> tuple[Pairs, Slots]:
-    """Also the pairs that touched on their way; and the slots that were swept for them."""
-    swept = swept_slots(state)
-    if len(swept):
-        pairs = gathered(state, chain([pairs], touched_on_the_way(state, swept)))
-    return pairs, swept
+def _with_swept(state: State, pairs: Pairs) -> tuple[Pairs, Ways]:
+    """Also the pairs that touched on their way; and those ways."""
+    ways = Ways(state)
+    if len(ways.swept):
+        pairs = gathered(state, chain([pairs], ways.touched()))
+    return pairs, ways
 
 
 def _advance(state: State, request: Tick) -> None:
@@ -79,13 +79,29 @@ def _advance(state: State, request: Tick) -> None:
     if request.update:
         apply_update(state, request.update, "update.")
     if request.dt and len(slots := np.flatnonzero(table["has_velocity"] & table["alive"])):
+        _move_by_velocities(state, slots, request.dt)
+
+
+def _move_by_velocities(state: State, slots: Slots, dt: float) -> None:
+    table = state.table
+
+    def drifted(column: str, slots: Slots) -> Vectors:
         moved = np.empty((len(slots), 3))
-        farthest = _drift(table["position"], table["velocity"], slots, request.dt, moved)
+        farthest = _drift(table[column], table["velocity"], slots, dt, moved)
         state.limits.check("max_coordinate", farthest, "dt")
-        state.open.redo.append(Drifted(request.dt))
-        table.save("position", slots)
-        assign(table["position"], slots, moved)
-        state.changed(slots, replaced=False)
+        return moved
+
+    state.open.redo.append(Drifted(dt))
+    state.changed(slots, replaced=False)
+    if state.has_parents and len(children := slots[(is_child := table["parent"][slots] != 0)]):
+        # Loading `Drifted` moves these too, as if they had no parents.
+        table.write("position", children, table["position"][children])
+        table.write("local_position", children, drifted("local_position", children))
+        slots = slots[~is_child]
+    moved = drifted("position", slots)
+    table.save("position", slots)
+    assign(table["position"], slots, moved)
+    follow(state)
 
 
 @kernel
@@ -102,7 +118,8 @@ def _drift(
 
 def _move_origins(state: State) -> None:
     copy_marked(state.table["position"], state.table["origin"], state.table["dirty"])
-    state.table.clear("start_rotation", state.table["dirty"])
+    for name in UNTIL_THE_TICK:
+        state.table.clear(name, state.table["dirty"])
 
 
 def _start_afresh(state: State, swept: Slots) -> None:
