@@ -92,8 +92,10 @@ class Forest:
     def beneath(self, keys):
         return [key for key in self.objects if set(keys).intersection(self.line(key))]
 
-    def flat_rows(self, jumped=()):
-        jumped = self.beneath(jumped)
+    def flat_rows(self, jumped=(), created=()):
+        """A new root has jumped already, and is swept from where it was put."""
+        children = [key for key in self.beneath(created) if len(self.line(key)) > 1]
+        jumped = self.beneath(jumped) + children
         return [
             {"id": key, "matrix": self.matrix(key), "teleport": key in jumped}
             | {"shape": fields["shape"], "fast": fields.get("fast", False)}
@@ -122,9 +124,10 @@ class Forest:
         self.objects = {key: own for key, own in self.objects.items() if key not in removed}
         new = [*update.get("upsert", ()), *(r for b in update.get("spawn", ()) for r in rows_of(b))]
         self.objects |= {row["id"]: dict(row) for row in new}
-        jumped = [row["id"] for row in new] + self._change(update.get("patch", ()))
-        created = {row["id"]: {"id": row["id"], "shape": row["shape"]} for row in new}
-        flat = [{"remove": removed, "upsert": [*created.values()], "patch": self.flat_rows(jumped)}]
+        jumped = self._change(update.get("patch", ()))
+        created = {row["id"]: {"shape": row["shape"], "matrix": local_matrix(row)} for row in new}
+        upsert = [{"id": key} | fields for key, fields in created.items()]
+        flat = [{"remove": removed, "upsert": upsert, "patch": self.flat_rows(jumped, created)}]
         jumped = self._change(rows_of(update.get("move", {"ids": []})))
         flat.append({"patch": self.flat_rows(jumped)})
         for fields in self.objects.values():

@@ -85,7 +85,7 @@ def joint(rng, key, parent):
     return fields | pose, patch, matrices
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 def test_two_limbs_touch_when_their_flat_twins_do(seed):
     rng, world, flat = np.random.default_rng(seed), hitgrid.World(), hitgrid.World()
     parents = [None, 0, 1, 2, None, 4, 5, 5]
@@ -97,7 +97,8 @@ def test_two_limbs_touch_when_their_flat_twins_do(seed):
         each.put_mesh("rock", **ROCK)
     world.tick(update={"upsert": rows})
     ticked = world.tick(update={"patch": patches}, contacts=True)
-    found = dict(zip(map(tuple, ticked.pairs.tolist()), ticked.contacts.times, strict=True))
+    times = np.nan_to_num(ticked.contacts.times)  # there is none where neither has moved
+    found = dict(zip(map(tuple, ticked.pairs.tolist()), times, strict=True))
     flat.update(upsert=[{"id": row["id"], "shape": row["shape"]} for row in rows])
     touching, near = {}, {}
     for time, matrices in zip(TIMES, np.stack(ways, axis=1), strict=True):

@@ -15,7 +15,7 @@ from hitgrid.geometry.bounds import fit_one
 from hitgrid.geometry.poses import NO_ROTATION
 from hitgrid.geometry.queries.time_of_impact import pair_time
 from hitgrid.geometry.rotations import rotation_in, spin_between
-from hitgrid.geometry.vectors import ZERO, compose, inverse, length, lesser, store, sub
+from hitgrid.geometry.vectors import ZERO, Vec, compose, inverse, length, lesser, store, sub
 from hitgrid.jit import Struct, in_chunks, kernel, linked, spend
 
 
@@ -67,10 +67,8 @@ def _find(
                 step += int(lesser((gap - room) / stride if stride else count, count - 1 - step))
                 continue
             out.numbers[row], out.counts[row] = step, count
-            for side in range(2):
-                _pose(
-                    joints, pairs[row, side], step / count, (step + 1) / count, out, 2 * row + side
-                )
+            for at, slot in (2 * row, a), (2 * row + 1, b):
+                store(out.spins, at, _pose(joints, slot, step / count, (step + 1) / count, out, at))
             time = _time(out, row, margin)
             step += 1
         out.times[row] = time
@@ -82,17 +80,16 @@ def _time(substeps: Substeps, row: int, margin: float) -> float:
 
 
 @linked
-def _pose(joints: Joints, slot: int, start: float, end: float, out: Substeps, row: int) -> bool:
+def _pose(joints: Joints, slot: int, start: float, end: float, out: Substeps, row: int) -> Vec:
+    """Put an object in a row, at the end of a substep. Returns its spin in that substep."""
     (origin, before), (position, basis) = placed(joints, slot, start), placed(joints, slot, end)
     bodies, spin = out.bodies, ZERO
     store(out.origins, row, origin)
     store(bodies.position, row, position)
-    turns = basis != before and bodies.volume[row] != AS_AABB
-    if turns:
+    if basis != before and bodies.volume[row] != AS_AABB:
         spin = spin_between(NO_ROTATION, rotation_in(compose(basis, inverse(before))))
         bodies.has_matrix[row] = True
         for axis in range(3):
             store(bodies.matrix[row], axis, basis[axis])
         fit_one(bodies, row)
-    store(out.spins, row, spin)
-    return bool(turns)
+    return spin

@@ -33,6 +33,7 @@ _FEW_RAYS = 64
 _EVERYTHING, _PICKABLE = (QueryFilter(only, ANY_LAYER, NO_SLOTS) for only in (False, True))
 _BYTES_A_WORLD = 32 << 10
 _BYTES_A_SLOT = 280  # its rows, which stay when its object goes
+_BYTES_A_SLOT_FOR_PARENTS = 112  # its local pose, and its links
 _BYTES_AN_OBJECT = 160  # its part of the grids and of the candidate pairs
 
 
@@ -85,7 +86,8 @@ class State:
     def nbytes(self) -> int:
         """About how much memory the world takes."""
         empty_slots = self.facts.used_slots - self.facts.objects
-        return self.content_bytes + _BYTES_A_SLOT * empty_slots + self.history.nbytes
+        for_parents = _BYTES_A_SLOT_FOR_PARENTS * self.facts.used_slots * self.has_parents
+        return self.content_bytes + _BYTES_A_SLOT * empty_slots + for_parents + self.history.nbytes
 
     @property
     def content_bytes(self) -> int:

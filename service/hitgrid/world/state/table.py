@@ -56,6 +56,7 @@ COLUMNS: dict[str, Any] = {
 }
 POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
 LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
+OF_CHILDREN = {"parent", *LOCAL_POSE, "local_start_rotation", "adrift"}
 UNTIL_THE_TICK = ("start_rotation", "local_start_rotation", "adrift")
 """The end of a tick clears these, and so does loading its record."""
 DERIVED = ("form", "offset", "extent", "radius")

@@ -15,7 +15,7 @@ from hitgrid.world.state.idempotency import Receipt, weight_of
 from hitgrid.world.state.persistent_maps import changes_between
 from hitgrid.world.state.redo import Copied, Drifted, Named, Paired, Redo, Wrote
 from hitgrid.world.state.state import State
-from hitgrid.world.state.table import UNTIL_THE_TICK
+from hitgrid.world.state.table import OF_CHILDREN, UNTIL_THE_TICK
 from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.stored import records
 from hitgrid.world.stored.meshes import record_of
@@ -47,9 +47,11 @@ def snapshot(state: State, receipt: Receipt | None = None) -> Recorded:
     table, slots = state.table, state.slots_that_matter()
     living = slots[table["alive"][slots]]
     redo: Redo = [Named(slots)]
+    children = living[table["parent"][living] != 0] if state.has_parents else NO_SLOTS
     for name in (*STORED_COLUMNS, "model"):
         if name != "origin" and not table.is_blank(name):
-            redo.append(Wrote(name, living, table[name].take(living, axis=0)))
+            having = children if name in OF_CHILDREN else living
+            redo.append(Wrote(name, having, table[name].take(having, axis=0)))
     for name in STORED_TEXTS:
         if not table.is_blank(name) and len(having := living[table[name][living].astype(bool)]):
             redo.append(Wrote(name, having, table[name][having]))

@@ -72,7 +72,8 @@ def _pose(state: State, slots: Slots, parent_rows: Integers) -> None:
     )
     starts = np.empty((count * state.notes_turns, 4))
     world, local = table.several(POSE), table.several(LOCAL_POSE)
-    given = world, local, table["parent"], table["start_rotation"], state.limits.max_coordinate
+    farthest = float(state.limits.max_coordinate)
+    given = world, local, table["parent"], table["start_rotation"], farthest
     changes, faulty = _compose(*given, slots, parent_rows, poses, starts)
     if faulty >= 0:
         _refuse(state, slots.item(faulty), poses[0][faulty].tolist())

@@ -11,7 +11,7 @@ from hitgrid.schema.columns import IdList
 from hitgrid.world.state.state import State
 from hitgrid.world.state.table import LOCAL_POSE, POSE
 
-Parents = IdList | list[int | str | None]
+Parents = Array | list[int | str | None]
 _PENDING = -1  # in the column `parent`, until the whole update is known
 
 
@@ -33,23 +33,18 @@ class Parenting:
 
     def name(self, slots: Slots, parents: Parents, path: str, rows: Integers | None = None) -> None:
         """Give objects a parent each, or one for all, or None. They keep their local poses."""
-        table, ids = self._state.table, parents
         if isinstance(parents, list) and parents.count(None) == len(parents):
             self._release(slots)
             return
-        rows = np.arange(len(slots)) if rows is None else rows
-        if isinstance(parents, list) and None in parents:
+        table, rows = self._state.table, np.arange(len(slots)) if rows is None else rows
+        ids = [id for id in parents if id is not None] if isinstance(parents, list) else parents
+        if len(ids) < len(parents):
             is_named = np.array([parent is not None for parent in parents])
             self._release(slots[~is_named])
-            slots, rows, ids = (
-                slots[is_named],
-                rows[is_named],
-                [p for p in parents if p is not None],
-            )
-        if len(slots):
-            _copy_poses(self._state, POSE, LOCAL_POSE, slots[table["parent"][slots] == 0])
-            table.write("parent", slots, _PENDING)
-            self._claims.append(_Claim(slots, ids, rows, path))  # type: ignore[arg-type]
+            slots, rows = slots[is_named], rows[is_named]
+        _copy_poses(self._state, POSE, LOCAL_POSE, slots[table["parent"][slots] == 0])
+        table.write("parent", slots, _PENDING)
+        self._claims.append(_Claim(slots, ids, rows, path))
 
     def are_new(self, slots: Slots, parents: list[int | str | None]) -> list[bool]:
         """For each object, whether a parent is another than it has."""
@@ -129,5 +124,6 @@ def _copy_poses(
 def remove(state: State, slots: Slots) -> None:
     """Remove those of some objects that are alive, and the descendants of all."""
     if state.has_parents:
-        slots = np.union1d(slots, state.children.families(slots))
+        roots = slots[state.table["parent"][slots] == 0]
+        slots = np.concatenate((roots, state.children.families(slots)))
     state.kill(slots[state.table["alive"][slots]])

@@ -113,7 +113,9 @@ def _claim(state: State, ids: IdList, path: str) -> tuple[Array, bool]:
     )
     state.table.write("alive", slots, True)
     state.changed(slots, replaced=True)
-    state.set_parents(slots, 0, save=(save := len(unknown) < len(slots)))
+    save = len(unknown) < len(slots)
+    if state.has_parents:
+        state.set_parents(slots, 0, save=save)
     return slots, save
 
 
