@@ -40,9 +40,12 @@ def first_substeps(joints: Joints, pairs: Pairs, margin: float) -> Substeps:
     slots, count = pairs.ravel(), len(pairs)
     substeps = Substeps(
         Bodies(*(getattr(joints.world, name).take(slots, axis=0) for name in Bodies._fields)),
-        *np.empty((2, len(slots), 3)),
+        np.empty((len(slots), 3)),
+        np.empty((len(slots), 3)),
         np.arange(len(slots), dtype=np.int32).reshape(-1, 2),
-        *np.empty((3, count)),
+        np.empty(count),
+        np.empty(count),
+        np.empty(count),
     )
     in_chunks(lambda *span: _find(joints, pairs, margin, substeps, *span), count, 64)
     return substeps

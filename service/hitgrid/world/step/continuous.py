@@ -135,7 +135,8 @@ class Ways:
         bodies, origins, margin = self._table.bodies, self._table["origin"], self._margin
         if not len(self.swept):
             return contacts_of(self._state, pairs, margin, most)
-        is_swept, times = np.isin(pairs, self.swept).any(axis=1), np.full(len(pairs), np.nan)
+        is_swept = np.isin(pairs[:, 0], self.swept) | np.isin(pairs[:, 1], self.swept)
+        times = np.full(len(pairs), np.nan)
         times[is_swept] = np.minimum(self._times(pairs[is_swept]), 1)
         has_rows = (most > 1) & (bodies.form[pairs] == MESH).any(axis=1)
         at_end, at_once = ~is_swept, (times == 0) & ~has_rows
