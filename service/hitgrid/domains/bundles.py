@@ -1,10 +1,9 @@
 """Orders a batch of rays so that each finds in the cache what those before it have fetched."""
 
-import numpy as np
-
 from hitgrid.arrays import Integers, Vectors
 from hitgrid.domains.cells import Cells
 from hitgrid.domains.grid import Grid
+from hitgrid.domains.outlooks import row_in
 from hitgrid.geometry.vectors import (
     ONES,
     Vec,
@@ -26,12 +25,10 @@ WORTH_SORTING = 2048  # rays in a whole batch
 _PLACE_BITS, _WAY_BITS, _ROW_BITS = 6, 4, 32  # the first two are for each axis
 
 
-def bundled(
-    grids: list[Grid], origins: Vectors, directions: Vectors, start: int, stop: int
-) -> Integers:
+def bundled(grids: list[Grid], origins: Vectors, directions: Vectors, rows: Integers) -> Integers:
     """Some rows of rays, by where they enter the first grid, and then by which way they go."""
-    rows = np.arange(start, stop, dtype=np.int64)
-    if grids and len(origins) >= WORTH_SORTING:
+    if grids and len(directions) >= WORTH_SORTING:
+        rows = rows.copy()
         _add_keys(grids[0].cells, origins, directions, rows)
         rows.sort()
         rows &= (1 << _ROW_BITS) - 1
@@ -57,7 +54,7 @@ def _morton(shares: Vec, bits: int) -> int:
 def _add_keys(cells: Cells, origins: Vectors, directions: Vectors, rows: Integers) -> None:
     scale = 1 / largest(sub(cells.high, cells.low))
     for at, row in enumerate(rows):
-        origin, way = load(origins, row), unit(load(directions, row))
+        origin, way = load(origins, row_in(origins, row)), unit(load(directions, row))
         enter, _ = slab_interval(sub(cells.low, origin), sub(cells.high, origin), rates(way))
         place = times(sub(along(origin, way, greater(enter, 0.0)), cells.low), scale)
         key = _morton(place, _PLACE_BITS) << 3 * _WAY_BITS

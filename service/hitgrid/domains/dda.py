@@ -1,17 +1,16 @@
 """Rays through a grid, front to back (Amanatides and Woo, 1987), leaping over empty space."""
 
 import math
-from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Array, Integers, Rows
+from hitgrid.arrays import Integers
 from hitgrid.domains.cells import Cell, Cells, box_at, cell_of, cells_at, entries_in, is_flat
 from hitgrid.domains.entries import ROW_SHIFT, STEPS, fields, meets, probe_for
-from hitgrid.domains.filters import QueryFilter, sees
+from hitgrid.domains.hit_lists import DISTANCE, MISSED, Hit, HitRows, cut_back, put_hit
 from hitgrid.domains.occupancy import TIER_BITS, Occupancy, empty_tiers, occupancy_at
-from hitgrid.domains.scene import Scene, locate
-from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at, facing
+from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
+from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -26,22 +25,11 @@ from hitgrid.geometry.vectors import (
     sub,
     upper,
 )
-from hitgrid.jit import inline, metered, prefetch, scratch, wide
+from hitgrid.jit import inline, linked, metered, prefetch, scratch, wide
 
 _EARLY = 1 - 16 * EPSILON  # makes a computed time of entry certainly not late
 _SPARE_STEPS = 64
 _new_rows = scratch(np.int64, 64)
-
-MISSED = -1
-HitRows = Annotated[Array, Rows(np.float64, (9,))]
-"""Each has a distance, a slot and a triangle, then a point, then a normal."""
-
-
-class Hit(NamedTuple):
-    slot: int
-    distance: float
-    normal: Vec  # as `cast_at` gives it
-    triangle: int
 
 
 @inline
@@ -115,34 +103,30 @@ def _gather(cells: Cells, first: int, last: int, probe: int, rows: Integers) -> 
 
 
 @inline
-def put_hit(hits: HitRows, row: int, hit: Hit, ray: Ray) -> None:
-    hits[row, 0], hits[row, 1], hits[row, 2] = hit.distance, hit.slot, hit.triangle
-    hits[row, 3], hits[row, 4], hits[row, 5] = along(ray.origin, ray.direction, hit.distance)
-    hits[row, 6], hits[row, 7], hits[row, 8] = facing(hit.normal, ray.direction)
-
-
-@inline
-def cast_ray(
-    scene: Scene, query_filter: QueryFilter, ray: Ray, reach: float, out_all: HitRows
-) -> tuple[Hit, int]:
+def cast_ray(outlook: Outlook, ray: Ray, reach: float, out_all: HitRows) -> tuple[Hit, int]:
     """The nearest hit within reach. Of equals, the lowest id wins.
 
-    If `out_all` has rows, they get every hit instead, some twice, and their count is returned. The
-    walk ends early once they are all used.
+    If `out_all` has rows, it is used as a list of hits instead, and their count is returned.
     """
-    best, count = Hit(MISSED, reach, ZERO, NO_TRIANGLE), 0
+    scene, best, count = outlook.scene, Hit(MISSED, reach, ZERO, NO_TRIANGLE), 0
     for at in range(len(scene.grids)):
         cells, occupancy = cells_at(scene.grids[at]), occupancy_at(scene.occupancies[at])
-        best, count = _walk(scene, cells, occupancy, query_filter, ray, best, out_all, count)
+        best, count = _walk(outlook, cells, occupancy, ray, best, out_all, count)
     return best, count
+
+
+@linked
+def list_hits(outlook: Outlook, ray: Ray, reach: float, out_hits: HitRows) -> int:
+    """The nearest, in order, in up to half of the rows. Returns how many there are."""
+    _, count = cast_ray(outlook, ray, reach, out_hits)
+    return cut_back(out_hits, count, outlook.scene.keys)
 
 
 @inline
 def _walk(
-    scene: Scene,
+    outlook: Outlook,
     cells: Cells,
     occupancy: Occupancy,
-    query_filter: QueryFilter,
     ray: Ray,
     best: Hit,
     out_all: HitRows,
@@ -178,8 +162,8 @@ def _walk(
                 # A box that the ray entered well before this domain has been tried already.
                 if time * _EARLY - cells.size / 8 <= enter <= leave:
                     slot, work = wide(cells.owners[near[at]]), metered(work, 100)
-                    best, count = _try(scene, query_filter, slot, ray, best, out_all, count)
-        if try_all or 0 < len(out_all) == count:
+                    best, count = _try(outlook, slot, ray, best, out_all, count)
+        if try_all:
             break
         cell, time, steps_left = after, leave_time, steps_left - 1
         try_all = not steps_left
@@ -188,24 +172,21 @@ def _walk(
 
 @inline
 def _try(
-    scene: Scene,
-    query_filter: QueryFilter,
-    slot: int,
-    ray: Ray,
-    best: Hit,
-    out_all: HitRows,
-    count: int,
+    outlook: Outlook, slot: int, ray: Ray, best: Hit, out_all: HitRows, count: int
 ) -> tuple[Hit, int]:
-    bodies, row = locate(scene, slot)
-    if not sees(query_filter, slot, bodies, row):
+    (bodies, row), keys = sight_of(outlook, slot), outlook.scene.keys
+    if row == UNSEEN:
         return best, count
     distance, normal, triangle = cast_at(bodies, row, ray, best.distance)
     if not distance <= best.distance or distance == math.inf:
         return best, count
     if len(out_all):
-        if count < len(out_all):
-            put_hit(out_all, count, Hit(slot, distance, normal, triangle), ray)
-        return best, min(count + 1, len(out_all))
-    if distance < best.distance or best.slot == MISSED or scene.keys[slot] < scene.keys[best.slot]:
+        put_hit(out_all, count, Hit(slot, distance, normal, triangle), ray)
+        if count + 1 < len(out_all):
+            return best, count + 1
+        count = cut_back(out_all, count + 1, keys)
+        reach = out_all[count - 1, DISTANCE] if 2 * count == len(out_all) else best.distance
+        return Hit(MISSED, reach, ZERO, NO_TRIANGLE), count
+    if distance < best.distance or best.slot == MISSED or keys[slot] < keys[best.slot]:
         return Hit(slot, distance, normal, triangle), count
     return best, count

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from hitgrid.arrays import Keys
-from hitgrid.domains.filters import QueryFilter, seen
+from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.grid import Grid
-from hitgrid.geometry.bodies import Bodies
+from hitgrid.domains.scene import Scene, seen
 from hitgrid.jit import refuse_if_brief
 
 _PILE = 64  # boxes in a domain
@@ -17,11 +16,11 @@ def is_worth_thinning(grid: Grid, rays: int) -> bool:
     return grid.crowding > _PILE and rays * grid.crowding > _TESTS_A_BOX * len(grid)
 
 
-def thinned(grid: Grid, query_filter: QueryFilter, bodies: Bodies, keys: Keys) -> list[Grid]:
+def thinned(grid: Grid, scene: Scene, query_filter: QueryFilter) -> list[Grid]:
     """Of objects that any ray hits alike, it keeps the one that would win the tie."""
     refuse_if_brief()
-    cells = grid.cells
-    slots = seen(query_filter, bodies, cells.owners)
+    cells, bodies, keys = grid.cells, scene.bodies, scene.keys
+    slots = seen(scene, query_filter, cells.owners)
     if not len(slots):
         return []
     slots = slots[keys[slots].argsort()]

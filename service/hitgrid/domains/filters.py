@@ -9,6 +9,7 @@ from hitgrid.geometry.bodies import Bodies
 from hitgrid.jit import Struct, inline, kernel, struct_finder
 
 ANY_LAYER = -1  # also lets in objects whose layer is zero
+NO_GROUP = 2**53  # which no object can have
 
 
 class Kind(NamedTuple):
@@ -38,6 +39,12 @@ class QueryFilter(Struct):
     pickable_only: bool
     mask: int
     excluded: Slots  # sorted
+    excluded_group: int
+
+    def __init__(
+        self, pickable_only: bool, mask: int, excluded: Slots, excluded_group: int = NO_GROUP
+    ) -> None:
+        super().__init__(pickable_only, mask, excluded, excluded_group)
 
 
 filter_at = struct_finder(QueryFilter)
@@ -79,31 +86,20 @@ def place_of(slot: int, slots: Slots) -> int:
 
 
 @inline
+def is_in_group(bodies: Bodies, row: int, group: int) -> bool:
+    return bool(group != NO_GROUP and bodies.grouped[row] and bodies.group[row] == group)
+
+
+@inline
 def sees(query_filter: QueryFilter, slot: int, bodies: Bodies, row: int) -> bool:
     """The slot's object is in that row of `bodies`."""
     if not bodies.alive[row] or (query_filter.pickable_only and not bodies.pickable[row]):
         return False
     if query_filter.mask != ANY_LAYER and not bodies.layer[row] & query_filter.mask:
         return False
+    if is_in_group(bodies, row, query_filter.excluded_group):
+        return False
     return place_of(slot, query_filter.excluded) < 0
-
-
-@kernel
-def _keep_seen(query_filter: QueryFilter, bodies: Bodies, slots: Slots) -> int:
-    count, previous = 0, -1
-    for slot in slots:
-        if slot != previous and sees(query_filter, slot, bodies, slot):
-            slots[count] = slot
-            count += 1
-        previous = slot
-    return count
-
-
-def seen(query_filter: QueryFilter, bodies: Bodies, found: Slots | Owners) -> Slots:
-    """Those slots that a query sees, each once."""
-    slots = found.astype(np.int64)
-    slots.sort()
-    return slots[: _keep_seen(query_filter, bodies, slots)]
 
 
 @kernel

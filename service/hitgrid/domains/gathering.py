@@ -5,16 +5,16 @@ import numpy as np
 from hitgrid.arrays import Keys, Slots
 from hitgrid.domains.cells import cells_at
 from hitgrid.domains.fat_aabbs import tight_box
-from hitgrid.domains.filters import QueryFilter, seen, sees
+from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.joins import FULL, meet_box, second_of
 from hitgrid.domains.paths import meet_path
-from hitgrid.domains.scene import Scene
+from hitgrid.domains.scene import Scene, is_seen, seen
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.vectors import ZERO, Vec
 from hitgrid.jit import inline, kernel, linked, metered, refuse_if_brief
 
 FIRST_ROOM = 1024
-_MOST_IF_BRIEF = 8192
+MOST_IF_BRIEF = 8192
 FEW = 256  # slots, which `gather` sorts itself
 
 
@@ -25,11 +25,11 @@ def near_probe(
     slots = np.empty(FIRST_ROOM, np.int64)
     while (count := _gather(scene, query_filter, probe, margin, travel, slots)) == FULL:
         slots = np.empty(8 * len(slots), np.int64)
-        if len(slots) > _MOST_IF_BRIEF:
+        if len(slots) > MOST_IF_BRIEF:
             refuse_if_brief()
     if count <= FEW:
         return slots[:count]
-    slots = seen(query_filter, scene.bodies, slots[:count])
+    slots = seen(scene, query_filter, slots[:count])
     return slots.take(scene.keys.take(slots).argsort())
 
 
@@ -67,12 +67,12 @@ def gather(
         metered(0, 100 * (found - count))  # with their sorting
         for at in range(count, found):
             out_slots[count] = slot = cells.owners[second_of(out_slots[at])]
-            count += sees(query_filter, slot, scene.bodies, slot)
-    return _sort_distinct(out_slots[:count], scene.keys) if count <= FEW else count
+            count += is_seen(scene, query_filter, slot)
+    return sort_distinct(out_slots[:count], scene.keys) if count <= FEW else count
 
 
 @inline
-def _sort_distinct(slots: Slots, keys: Keys) -> int:
+def sort_distinct(slots: Slots, keys: Keys) -> int:
     """Put each once at the front, in id order. Returns how many there are."""
     sort_by_key(slots, keys)
     count = 0
@@ -84,12 +84,12 @@ def _sort_distinct(slots: Slots, keys: Keys) -> int:
 
 @inline
 def sort_by_key(slots: Slots, keys: Keys) -> None:
-    """Shell's sort, which suits a few hundred."""
-    gap = len(slots)
+    """Shell's sort, which needs no room."""
+    gap, work = len(slots), 0
     while gap > 1:
         gap = gap // 3 + 1 if gap > 3 else 1
         for at in range(gap, len(slots)):
-            slot, to = slots[at], at
+            slot, to, work = slots[at], at, metered(work, 10)
             while to >= gap and keys[slot] < keys[slots[to - gap]]:
                 slots[to] = slots[to - gap]
                 to -= gap

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from hitgrid.arrays import Aabbs, Array, Integers, Owners, Vectors, Words
+from hitgrid.domains.box_trees import BoxTree, box_tree_of
 from hitgrid.domains.cells import Box, Cells, box_at, cell_of, entries_in, store_box
 from hitgrid.domains.entries import ROW_SHIFT
 from hitgrid.domains.fat_aabbs import tight_box
@@ -63,6 +64,7 @@ class Grid:
         """The filters that all its members have, where that was worth finding out."""
         self._occupancy = None if len(ends) else NO_TIERS
         self._tree: tuple[cKDTree, float] | None = None
+        self._box_tree: BoxTree | None = None
 
     @classmethod
     def of(cls, boxes: Aabbs, owners: Owners, size: float) -> "Grid":
@@ -73,8 +75,16 @@ class Grid:
         """The objects in the first slots, as one domain with no bounds, if there are any."""
         boxes, owners = np.empty((slots, 2, 3)), np.empty(slots, np.int32)
         count, bounds = _list_living(bodies, slots, grown, boxes, owners)
-        cells = Cells(_ENDLESS, *bounds, boxes[:count], owners[:count], _NO_WORDS, _NO_ENTRIES)
-        return [cls(cells, _NO_WORDS, 0.0)] if count else []
+        return [cls.unsorted(boxes[:count], owners[:count], bounds)] if count else []
+
+    @classmethod
+    def unsorted(cls, boxes: Aabbs, owners: Owners, bounds: Box) -> "Grid":
+        """A flat one, of any boxes."""
+        return cls(Cells(_ENDLESS, *bounds, boxes, owners, _NO_WORDS, _NO_ENTRIES), _NO_WORDS, 0.0)
+
+    @property
+    def is_flat(self) -> bool:
+        return not len(self.cells.starts)
 
     def __len__(self) -> int:
         return len(self.cells.owners)
@@ -123,3 +133,11 @@ class Grid:
                 centres, radii = centres_and_radii(self.cells.boxes)
                 self._tree = quick_tree(centres), float(radii.max())
         return self._tree
+
+    @property
+    def box_tree(self) -> BoxTree:
+        """The tree in a form that kernels can search."""
+        if self._box_tree is None:
+            order = self.tree[0].indices.astype(np.int64)
+            self._box_tree = box_tree_of(self.cells.boxes, order)
+        return self._box_tree

@@ -11,8 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Array, Codes, Flags, Owners, Slots
-from hitgrid.domains.cells import Box
+from hitgrid.arrays import Aabbs, Array, Codes, Flags, Slots
 from hitgrid.domains.fat_aabbs import (
     MOVED,
     REPLACED,
@@ -22,7 +21,6 @@ from hitgrid.domains.fat_aabbs import (
     take_boxes,
 )
 from hitgrid.domains.grid import Grid
-from hitgrid.domains.joins import owners_in
 from hitgrid.domains.quantized_spheres import UNITS_A_DOMAIN, set_spheres
 from hitgrid.domains.sizing import build_grids, domain_size, is_small, relieved, slice_slender
 from hitgrid.geometry.bodies import Bodies
@@ -257,11 +255,6 @@ class Index:
         )
         self._sliced[sliced] = True
         return boxes, owners.astype(np.int32)
-
-    def around(self, box: Box) -> Owners:
-        """The slots that may reach into a box. Some are stale, and some stand twice."""
-        found = [owners_in(box, grid.cells) for grid in self.grids]
-        return np.concatenate(found) if found else np.empty(0, np.int32)
 
 
 def _looks(grids: list[Grid]) -> tuple[float, ...]:

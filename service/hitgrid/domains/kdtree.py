@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from hitgrid.arrays import Aabbs, Array, Owners, Pairs
-from hitgrid.domains.filters import QueryFilter, seen
+from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.grid import Grid, centres_and_radii, quick_tree
-from hitgrid.geometry.bodies import Bodies
+from hitgrid.domains.scene import Scene, seen
 from hitgrid.geometry.vectors import Vec
 from hitgrid.jit import checkpoint
 
@@ -20,17 +20,17 @@ _LARGEST_BATCH = 1 << 20
 
 
 def nearest_centres(
-    grid: Grid, point: Vec, count: int, query_filter: QueryFilter, bodies: Bodies
+    grid: Grid, point: Vec, count: int, scene: Scene, query_filter: QueryFilter
 ) -> Array:
     """At least `count` of a grid's objects with centres near a point, or all that it has."""
     asked = count
     while asked < len(grid):
         checkpoint()
         rows = np.atleast_1d(grid.tree[0].query(point, asked)[1])
-        if len(slots := seen(query_filter, bodies, grid.cells.owners[rows])) >= count:
+        if len(slots := seen(scene, query_filter, grid.cells.owners[rows])) >= count:
             return slots
         asked *= 8
-    return seen(query_filter, bodies, grid.cells.owners)
+    return seen(scene, query_filter, grid.cells.owners)
 
 
 def owners_near(grid: Grid, point: Vec, distance: float) -> Owners:

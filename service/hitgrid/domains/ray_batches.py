@@ -5,55 +5,92 @@ import math
 import numpy as np
 
 from hitgrid.arrays import Doubles, Integers, Slots, Vectors
-from hitgrid.domains.dda import MISSED, cast_ray
-from hitgrid.domains.filters import QueryFilter
-from hitgrid.domains.scene import Scene
+from hitgrid.domains.dda import cast_ray, list_hits
+from hitgrid.domains.hit_lists import COLUMNS, MISSED, HitRows
+from hitgrid.domains.outlooks import Questions, outlook_of, row_in
 from hitgrid.geometry.queries.ray import Ray, facing
 from hitgrid.geometry.vectors import along, load, splat, store, unit
-from hitgrid.jit import inline, kernel, metered, prefetch, scratch
+from hitgrid.jit import Struct, inline, kernel, metered, prefetch, scratch
 
 _AHEAD = 2  # rays
-_new_hits = scratch(np.float64, 1, 9)
-_Outputs = tuple[Slots, Doubles, Vectors, Vectors, Integers]
+_new_hits = scratch(np.float64, 1, COLUMNS)
+
+
+class Rays(Struct):
+    origins: Vectors  # one or each
+    directions: Vectors
+    reaches: Doubles  # one or each
+    exits: bool
+    backfaces: bool
+
+
+class FirstHits(Struct):
+    slots: Slots
+    distances: Doubles
+    points: Vectors
+    normals: Vectors
+    triangles: Integers
 
 
 @inline
-def _fetch(origins: Vectors, directions: Vectors, outputs: _Outputs, row: int) -> None:
-    prefetch(origins, row)
-    prefetch(directions, row)
-    prefetch(outputs[0], row)
-    prefetch(outputs[1], row)
-    prefetch(outputs[3], row)
-    prefetch(outputs[4], row)
+def _ray_at(rays: Rays, row: int) -> tuple[Ray, float]:
+    origin, direction = load(rays.origins, row_in(rays.origins, row)), load(rays.directions, row)
+    reach = rays.reaches[row_in(rays.reaches, row)]
+    return Ray(origin, unit(direction), rays.exits, rays.backfaces), reach
+
+
+@inline
+def _fetch(rays: Rays, hits: FirstHits, row: int) -> None:
+    prefetch(rays.origins, row_in(rays.origins, row))
+    prefetch(rays.directions, row)
+    prefetch(rays.reaches, row_in(rays.reaches, row))
+    prefetch(hits.slots, row)
+    prefetch(hits.distances, row)
+    prefetch(hits.normals, row)
+    prefetch(hits.triangles, row)
 
 
 @kernel
 def cast_many(
-    scene: Scene,
-    query_filter: QueryFilter,
-    origins: Vectors,
-    directions: Vectors,
-    exits: bool,
-    backfaces: bool,
-    rows: Integers,
-    outputs: _Outputs,
+    questions: Questions, rays: Rays, rows: Integers, turns: Integers, out_hits: FirstHits
 ) -> None:
-    """The distances start as how far each ray reaches. The rows are a range, in any order."""
-    (slots, distances, points, normals, triangles), work, first = outputs, 0, len(origins)
-    for turn, row in enumerate(rows):
-        _fetch(origins, directions, outputs, rows[min(turn + _AHEAD, len(rows) - 1)])
-        ray = Ray(load(origins, row), unit(load(directions, row)), exits, backfaces)
-        hit, _ = cast_ray(scene, query_filter, ray, distances[row], _new_hits()[:0])
-        slots[row], distances[row], triangles[row] = hit.slot, hit.distance, hit.triangle
-        store(normals, row, hit.normal)
-        work, first = metered(work, 500), min(first, row)
-    for row in range(first, first + len(rows)):
+    """`turns` has the same rows, in the order in which they are best cast."""
+    work = 0
+    for turn, row in enumerate(turns):
+        _fetch(rays, out_hits, turns[min(turn + _AHEAD, len(turns) - 1)])
+        ray, reach = _ray_at(rays, row)
+        hit, _ = cast_ray(outlook_of(questions, row), ray, reach, _new_hits()[:0])
+        out_hits.slots[row], out_hits.distances[row] = hit.slot, hit.distance
+        out_hits.triangles[row], work = hit.triangle, metered(work, 500)
+        store(out_hits.normals, row, hit.normal)
+    for row in rows:
         point = normal = splat(math.nan)
-        if slots[row] == MISSED:
-            distances[row] = math.inf
+        if out_hits.slots[row] == MISSED:
+            out_hits.distances[row] = math.inf
         else:
-            direction = unit(load(directions, row))
-            point = along(load(origins, row), direction, distances[row])
-            normal = facing(load(normals, row), direction)
-        store(points, row, point)
-        store(normals, row, normal)
+            ray, _ = _ray_at(rays, row)
+            point = along(ray.origin, ray.direction, out_hits.distances[row])
+            normal = facing(load(out_hits.normals, row), ray.direction)
+        store(out_hits.points, row, point)
+        store(out_hits.normals, row, normal)
+
+
+@kernel
+def list_many(
+    questions: Questions,
+    rays: Rays,
+    wanted: int,
+    rows: Integers,
+    out_rows: Integers,
+    out_hits: HitRows,
+) -> tuple[int, int]:
+    """List the nearest hits of rays until room runs out. Returns how many rays, and hits."""
+    count = work = 0
+    for done, row in enumerate(rows):
+        if count + 2 * wanted > len(out_hits):
+            return done, count
+        (ray, reach), work = _ray_at(rays, row), metered(work, 500)
+        room = out_hits[count : count + 2 * wanted]
+        for _ in range(list_hits(outlook_of(questions, row), ray, reach, room)):
+            out_rows[count], count = row, count + 1
+    return len(rows), count

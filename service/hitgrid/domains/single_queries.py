@@ -6,11 +6,13 @@ These take their structs by address, as plain numbers are the cheapest arguments
 import numpy as np
 
 from hitgrid.arrays import Slots
-from hitgrid.domains.dda import MISSED, HitRows, cast_ray, put_hit
-from hitgrid.domains.filters import filter_at
+from hitgrid.domains.dda import cast_ray, list_hits
+from hitgrid.domains.filters import NO_GROUP, QueryFilter, filter_at
 from hitgrid.domains.gathering import FEW, FIRST_ROOM, gather
+from hitgrid.domains.hit_lists import MISSED, HitRows, put_hit
 from hitgrid.domains.joins import FULL
-from hitgrid.domains.scene import scene_at
+from hitgrid.domains.outlooks import Outlook
+from hitgrid.domains.scene import Scene, is_plain, scene_at
 from hitgrid.geometry.bodies import PROBE, Bodies, bodies_at
 from hitgrid.geometry.motion import NOT_TURNED, Motion, felt_spin, rotation_at, swing
 from hitgrid.geometry.queries.intersection import keep_touched
@@ -22,8 +24,11 @@ from hitgrid.geometry.rotations import Quaternion, spin_between
 from hitgrid.geometry.vectors import ZERO, Vec, largest, unit
 from hitgrid.jit import inline, kernel, scratch
 
-TOO_MANY = -2
-"""In place of a count or a slot: more than a `FEW` objects are near. The probe has been placed."""
+UNANSWERED = -2
+"""In place of a count or a slot: more than a `FEW` objects are near, or they must first be staged.
+
+The probe has been placed.
+"""
 
 _new_slots = scratch(np.int64, FIRST_ROOM)
 
@@ -32,18 +37,24 @@ _new_slots = scratch(np.int64, FIRST_ROOM)
 def cast_one(
     scene: int,
     query_filter: int,
+    stage: int,
+    fraction: float,
     line: tuple[Vec, Vec],
     exits: bool,
     backfaces: bool,
     reach: float,
     out_hits: HitRows,
 ) -> int:
-    """With room for one hit, it finds the nearest; with more, all. Returns how many it wrote."""
-    ray, wants_all = Ray(line[0], unit(line[1]), exits, backfaces), len(out_hits) > 1
-    out_all = out_hits[: len(out_hits) * wants_all]
-    hit, count = cast_ray(scene_at(scene), filter_at(query_filter), ray, reach, out_all)
+    """With one row, it finds the nearest hit; with more, a list. Returns how many it wrote."""
+    outlook = Outlook(
+        scene_at(scene), filter_at(query_filter), NO_GROUP, fraction, bodies_at(stage)
+    )
+    ray = Ray(line[0], unit(line[1]), exits, backfaces)
+    if len(out_hits) > 1:
+        return list_hits(outlook, ray, reach, out_hits)
+    hit, _ = cast_ray(outlook, ray, reach, out_hits[:0])
     if hit.slot == MISSED:
-        return count
+        return 0
     put_hit(out_hits, 0, hit, ray)
     return 1
 
@@ -55,9 +66,9 @@ def overlap_one(
     """How far the probe reaches, and how many slots it touches."""
     world, shape = scene_at(scene), bodies_at(probe)
     reach = place(shape, placement)
-    count = gather(world, filter_at(query_filter), shape, margin, ZERO, out_slots)
-    if count == FULL or count > FEW:
-        return reach, TOO_MANY
+    count = _gather_few(world, filter_at(query_filter), shape, margin, ZERO, out_slots)
+    if count == UNANSWERED:
+        return reach, UNANSWERED
     return reach, keep_touched(shape, world.bodies, out_slots[:count], margin)
 
 
@@ -70,15 +81,30 @@ def sweep_one(
     reach = place(shape, placement)
     spin = _spin_to(shape, end)
     margin = 0.0 if spin == ZERO else largest(swing(shape, PROBE, spin))
-    count = gather(world, filter_at(query_filter), shape, margin, travel, slots)
-    if count == FULL or count > FEW:
-        return reach, margin, Stop(TOO_MANY, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
+    count = _gather_few(world, filter_at(query_filter), shape, margin, travel, slots)
+    if count == UNANSWERED:
+        return reach, margin, Stop(UNANSWERED, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
     return reach, margin, _first_stop(shape, world.bodies, slots[:count], travel, spin)
 
 
 @kernel
 def sweep_among(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, end: Quaternion) -> Stop:
     return _first_stop(probe, bodies, slots, travel, _spin_to(probe, end))
+
+
+@inline
+def _gather_few(
+    scene: Scene,
+    query_filter: QueryFilter,
+    probe: Bodies,
+    margin: float,
+    travel: Vec,
+    out_slots: Slots,
+) -> int:
+    if not is_plain(scene):
+        return UNANSWERED
+    count = gather(scene, query_filter, probe, margin, travel, out_slots)
+    return UNANSWERED if count == FULL or count > FEW else count
 
 
 @inline

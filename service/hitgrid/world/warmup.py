@@ -66,6 +66,16 @@ def _parents() -> None:
     world.update(spawn=[{"shape": _BALL, "ids": [1]}, {"shape": _BALL, "ids": [2], "parent": 1}])
 
 
+def _many() -> None:
+    world, ids = World(history=1), np.arange(600)
+    places = np.outer(ids, [1, 0, 0])
+    world.tick(update={"spawn": [{"shape": _BALL, "ids": ids, "positions": places}]})
+    world.tick(update={"move": {"ids": ids, "positions": places[::-1]}})
+    world.raycast(origins=places, directions=places + 1, max_hits=2, at_tick=1.5)
+    world.overlap(shape=_BALL, at_tick=1.5)
+    world.nearest_many(points=[[0, 999, 0]])
+
+
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
@@ -87,6 +97,7 @@ _TASKS = {
     "meshes": _meshes,
     "turns": _turns,
     "parents": _parents,
+    "many": _many,
     "examples": _examples,
     "string ids": _string_ids,
 }

@@ -1,11 +1,14 @@
 """Poses a query's own shape in its probe."""
 
+import math
+
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.bounds import fit_one
-from hitgrid.geometry.vectors import Vec, store
+from hitgrid.geometry.rotations import Quaternion
+from hitgrid.geometry.vectors import Vec, max_abs, quotient, splat, store
 from hitgrid.jit import inline, kernel
 
-Placement = tuple[tuple[int, Vec, int, bool], Vec, tuple[float, float, float, float], Vec, bool]
+Placement = tuple[tuple[int, Vec, int, bool], Vec, Quaternion, Vec, bool]
 """The shape, size, model and solidity; position, rotation and scale; whether it has a matrix."""
 
 
@@ -16,10 +19,19 @@ def place(probe: Bodies, placement: Placement) -> float:
     probe.shape[PROBE], size, probe.model[PROBE], probe.solid[PROBE] = shape
     store(probe.size, PROBE, size)
     store(probe.position, PROBE, position)
-    store(probe.rotation, PROBE, rotation[:3])
+    x, y, z, w = _normalised(rotation)
+    store(probe.rotation, PROBE, (x, y, z))
     store(probe.scale, PROBE, scale)
-    probe.rotation[PROBE, 3] = rotation[3]
+    probe.rotation[PROBE, 3] = w
     return fit_one(probe, PROBE)
+
+
+@inline
+def _normalised(rotation: Quaternion) -> Quaternion:
+    most = max(max_abs(rotation[:3]), abs(rotation[3]))  # so that no square underflows
+    (x, y, z), w = quotient(rotation[:3], splat(most)), rotation[3] / most
+    size = math.sqrt(x * x + y * y + z * z + w * w)
+    return x / size, y / size, z / size, w / size
 
 
 @kernel

@@ -1,50 +1,87 @@
 """The `raycast` query."""
 
-import math
+from functools import partial
 
 import numpy as np
 
+from hitgrid.arrays import Array, Integers
+from hitgrid.domains import hit_lists
 from hitgrid.domains.bundles import bundled
 from hitgrid.domains.duplicates import is_worth_thinning, thinned
 from hitgrid.domains.filters import QueryFilter
-from hitgrid.domains.ray_batches import cast_many
-from hitgrid.jit import in_chunks
-from hitgrid.schema.replies import RayHits
+from hitgrid.domains.outlooks import Questions
+from hitgrid.domains.ray_batches import FirstHits, Rays, cast_many, list_many
+from hitgrid.geometry.queries.ray import NO_TRIANGLE
+from hitgrid.schema.replies import AllRayHits, RayHits
 from hitgrid.schema.requests import Raycast
+from hitgrid.world.queries.rows import Finds, Rows, reaches_of
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import Moment, View
+
+_GRAIN = 256
+_HITS_A_RAY, _MOST_HITS_A_CALL = 4, 1 << 14
+_MISS = hit_lists.MISSED, np.inf, np.nan, np.nan, NO_TRIANGLE
 
 
 def raycast(state: State, request: Raycast) -> RayHits:
     """The `raycast` operation."""
-    directions, count = request.directions, request.rows
-    origins = np.broadcast_to(request.origins, directions.shape).copy()
-    tick = None if request.at_tick is None else int(request.at_tick[0])
-    state.limits.check("max_rays", count, "origins")
-    query_filter = state.query_filter(request, pickable_only=request.pickable_only)
-    view = state.view(tick, rays=count or 1)
-    if request.at_tick is None and any(is_worth_thinning(grid, count) for grid in view.grids):
-        view = _without_copies(view, query_filter, count)
-    slots, distances, triangles = (
-        np.empty(count, np.int64),
-        np.empty(count),
-        np.empty(count, np.int64),
-    )
-    distances[:] = math.inf if request.max_distance is None else request.max_distance
-    outputs = slots, distances, np.empty((count, 3)), np.empty((count, 3)), triangles
+    noun = "directions" if len(request.origins) == 1 else "origins"
+    rows = Rows(state, request, noun, pickable_only=request.pickable_only)
     sides = request.inside == "exit", request.backfaces
+    rays = Rays(request.origins, request.directions, reaches_of(request.max_distance), *sides)
+    count = rows.count
+    slots, triangles = np.empty(count, np.int64), np.empty(count, np.int64)
+    columns = np.empty(count), np.empty((count, 3)), np.empty((count, 3)), triangles
+    hits = None
+    if request.max_hits > 1:
+        askers, listed = _list_hits(state, rows, rays, request.max_hits)
+        hits = AllRayHits(askers, state.ids.of(listed[0]), *listed[1:])
+        firsts = np.flatnonzero(np.diff(askers, prepend=-1))
+        for column, values, missing in zip((slots, *columns), listed, _MISS, strict=True):
+            column[:], column[askers[firsts]] = missing, values[firsts]
+    else:
+        may_thin = request.at_tick is None and rows.is_filtered_alike
+        _cast(rows, rays, FirstHits(slots, *columns), may_thin=may_thin)
+    return RayHits(state.ids.of(slots), *columns, hits=hits)
 
-    def work(start: int, stop: int) -> None:
-        rows = bundled(view.grids, origins, directions, start, stop)
-        cast_many(view.scene, query_filter, origins, directions, *sides, rows, outputs)
 
-    in_chunks(work, count, 256)
-    return RayHits(state.ids.of(slots), *outputs[1:])
+def _cast(rows: Rows, rays: Rays, out_hits: FirstHits, *, may_thin: bool) -> None:
+    def answer(view: View, questions: Questions, some: Integers) -> None:
+        turns = bundled(view.grids, rays.origins, rays.directions, some)
+        cast_many(questions, rays, some, turns, out_hits)
+
+    for whole, some in rows.by_view(for_rays=True):
+        is_piled = may_thin and any(is_worth_thinning(grid, len(some)) for grid in whole.grids)
+        view = _without_copies(whole, rows.query_filter, len(some)) if is_piled else whole
+        rows.answer(view, some, partial(answer, view), _GRAIN)
+
+
+def _list_hits(state: State, rows: Rows, rays: Rays, wanted: int) -> tuple[Integers, list[Array]]:
+    """Each hit's ray; and its slot, distance, point, normal and triangle."""
+    finds = Finds(state.limits, "max_hits", np.empty((0, hit_lists.COLUMNS)))
+
+    def answer(questions: Questions, some: Integers) -> int:
+        room = 2 * wanted + min(_HITS_A_RAY * len(some), _MOST_HITS_A_CALL)
+        askers, hits = np.empty(room, np.int64), np.empty((room, hit_lists.COLUMNS))
+        done, count = list_many(questions, rays, wanted, some, askers, hits)
+        finds.add(askers[:count], hits[:count])
+        return done
+
+    for view, some in rows.by_view(for_rays=True):
+        rows.answer(view, some, answer, _GRAIN)
+    askers, hits = finds.in_order()
+    return askers, [
+        hits[:, hit_lists.SLOT].astype(np.int64),
+        hits[:, hit_lists.DISTANCE].copy(),
+        hits[:, hit_lists.POINT : hit_lists.NORMAL].copy(),
+        hits[:, hit_lists.NORMAL :].copy(),
+        hits[:, hit_lists.TRIANGLE].astype(np.int64),
+    ]
 
 
 def _without_copies(view: View, query_filter: QueryFilter, rays: int) -> View:
-    grids, scene = [], view.scene
+    grids = []
     for grid in view.grids:
         is_pile = is_worth_thinning(grid, rays)
-        grids += thinned(grid, query_filter, scene.bodies, scene.keys) if is_pile else [grid]
-    return View(Moment(view.version, grids), view.columns, scene.keys, for_rays=True)
+        grids += thinned(grid, view.scene, query_filter) if is_pile else [grid]
+    return View(Moment(view.version, grids), view.columns, view.scene.keys, for_rays=True)

@@ -1,66 +1,90 @@
-"""Many questions at once, as a single query for each row."""
-
-import math
-from collections.abc import Iterator
-from typing import Any
+"""Queries by many poses of one shape, and by many points."""
 
 import numpy as np
 
-from hitgrid.arrays import Array
-from hitgrid.schema import requests
+from hitgrid.arrays import Integers, Vectors
+from hitgrid.domains.outlooks import Questions
+from hitgrid.domains.point_batches import Neighbours, Points, search_grids, search_trees
+from hitgrid.domains.shape_batches import Probes, Stops, farthest_reach, overlap_rows, sweep_rows
+from hitgrid.geometry.models import ShapeModel
 from hitgrid.schema.replies import NearestHits, OverlapHits, SweepHits
-from hitgrid.world.queries.nearest import nearest
-from hitgrid.world.queries.overlaps import overlap, sweep
+from hitgrid.schema.requests import NearestMany, OverlapMany, SweepMany
+from hitgrid.world.queries.probes import hull_of, own_probe, row_of
+from hitgrid.world.queries.rows import Finds, Rows, reaches_of
+from hitgrid.world.state.fields import check_reach
 from hitgrid.world.state.state import State
+from hitgrid.world.state.view import NO_SLOTS, View
 
-_NOWHERE = (math.nan,) * 3
-
-
-def _rows(query: requests.Many, shared: list[str], **columns: Array | None) -> Iterator[Any]:
-    fields = {name: getattr(query, name) for name in ("mask", "exclude", *shared)}
-    given = {name: column.tolist() for name, column in columns.items() if column is not None}
-    for row in range(query.rows):
-        yield fields | {name: column[row % len(column)] for name, column in given.items()}
+_NOT_TURNED, _NOT_SCALED = np.array([[0.0, 0.0, 0.0, 1.0]]), np.ones((1, 3))
+_FINDS_A_ROW, _MOST_FINDS_A_CALL = 8, 1 << 16
+_SWEEP_GRAIN, _GRAIN = 32, 128
 
 
-def _ids(state: State, ids: list[Any]) -> Array:
-    return state.ids.of(np.array([-1 if i is None else state.ids.find([i])[0] for i in ids], int))
+def _probes(
+    state: State, query: SweepMany | OverlapMany, hull: ShapeModel | None, scales: Vectors
+) -> Probes:
+    rotations = _NOT_TURNED if query.rotations is None else query.rotations
+    probes = Probes(*row_of(state, query.shape, hull), query.positions, rotations, scales)
+    reach, row = farthest_reach(own_probe(), probes)
+    check_reach(state, reach, f"scales[{row}]" if len(scales) > 1 else "shape")
+    return probes
 
 
-def _column(values: list[Any], missing: Any) -> Array:
-    return np.array([missing if value is None else value for value in values])
-
-
-def sweep_many(state: State, query: requests.SweepMany) -> SweepHits:
+def sweep_many(state: State, query: SweepMany) -> SweepHits:
     """The `sweep_many` operation."""
-    poses = {"position": query.positions, "rotation": query.rotations}
-    rows = _rows(query, ["shape", "scale"], translation=query.translations, **poses)
-    hits = [sweep(state, requests.Sweep.parse(row)) for row in rows]
-    return SweepHits(
-        _ids(state, [hit.id for hit in hits]),
-        _column([hit.time for hit in hits], math.inf),
-        _column([hit.point for hit in hits], _NOWHERE),
-        _column([hit.normal for hit in hits], _NOWHERE),
-        _column([hit.depth for hit in hits], math.nan),
-        _column([hit.triangle for hit in hits], -1),
-    )
+    rows, hull = Rows(state, query, "positions"), hull_of(query.shape)
+    probes, count = _probes(state, query, hull, np.array([query.scale])), rows.count
+    slots, triangles = np.empty(count, np.int64), np.empty(count, np.int64)
+    columns = np.empty(count), np.empty((count, 3)), np.empty((count, 3)), np.empty(count)
+    stops = Stops(slots, *columns, triangles)
+
+    def answer(questions: Questions, some: Integers) -> int:
+        return sweep_rows(questions, own_probe(), probes, query.translations, some, stops)
+
+    rows.answer_all(answer, _SWEEP_GRAIN)
+    return SweepHits(state.ids.of(slots), *columns, triangles)
 
 
-def overlap_many(state: State, query: requests.OverlapMany) -> OverlapHits:
+def overlap_many(state: State, query: OverlapMany) -> OverlapHits:
     """The `overlap_many` operation."""
-    poses = {"position": query.positions, "rotation": query.rotations, "scale": query.scales}
-    rows = _rows(query, ["shape", "margin"], **poses)
-    found = [overlap(state, requests.Overlap.parse(row)).ids.tolist() for row in rows]
-    which = np.repeat(np.arange(query.rows), [len(ids) for ids in found])
-    return OverlapHits(which, _ids(state, [each for ids in found for each in ids]))
+    rows, hull = Rows(state, query, "positions"), hull_of(query.shape)
+    probes = _probes(state, query, hull, _NOT_SCALED if query.scales is None else query.scales)
+    finds = Finds(state.limits, "positions", NO_SLOTS)
+
+    def answer(questions: Questions, some: Integers) -> int:
+        room = len(questions.workspace.slots) + min(_FINDS_A_ROW * len(some), _MOST_FINDS_A_CALL)
+        askers, slots = np.empty(room, np.int64), np.empty(room, np.int64)
+        done, count = overlap_rows(
+            questions, own_probe(), probes, query.margin, some, askers, slots
+        )
+        finds.add(askers[:count], slots[:count])
+        return done
+
+    rows.answer_all(answer, _GRAIN)
+    askers, slots = finds.in_order()
+    return OverlapHits(askers, state.ids.of(slots))
 
 
-def nearest_many(state: State, query: requests.NearestMany) -> NearestHits:
+def nearest_many(state: State, query: NearestMany) -> NearestHits:
     """The `nearest_many` operation."""
-    rows = _rows(query, [], point=query.points, max_distance=query.max_distance)
-    hits = [next(iter(nearest(state, requests.Nearest.parse(row)).hits), None) for row in rows]
-    return NearestHits(
-        _ids(state, [hit and hit.id for hit in hits]),
-        _column([hit and hit.distance for hit in hits], math.inf),
-        _column([hit and hit.point for hit in hits], _NOWHERE),
+    rows, count = Rows(state, query, "points"), query.rows
+    asked = Points(query.points, reaches_of(query.max_distance), query.signed)
+    found = Neighbours(
+        np.empty(count, np.int64), np.empty(count), np.empty((count, 3)), np.empty(count, np.bool_)
     )
+
+    def close_by(questions: Questions, some: Integers) -> None:
+        search_grids(questions, asked, some, found)
+
+    def answer_far(view: View, far: Integers) -> None:
+        trees = [grid.box_tree for grid in view.grids]
+        at = np.array([tree.address for tree in trees], np.int64)
+        rows.answer(
+            view, far, lambda asks, some: search_trees(asks, asked, at, some, found), _GRAIN
+        )
+
+    for view, some in rows.by_view():
+        rows.answer(view, some, close_by, _GRAIN)
+        if len(far := some[found.unsure[some]]):
+            answer_far(view, far)
+    return NearestHits(state.ids.of(found.slots), found.distances, found.points)

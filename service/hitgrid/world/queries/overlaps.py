@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitgrid.domains.gathering import FIRST_ROOM, near_probe
-from hitgrid.domains.single_queries import TOO_MANY, overlap_one, sweep_among, sweep_one
+from hitgrid.domains.single_queries import UNANSWERED, overlap_one, sweep_among, sweep_one
 from hitgrid.geometry.bodies import PROBE
 from hitgrid.geometry.motion import NOT_TURNED
 from hitgrid.geometry.queries.contact import find_contacts
@@ -12,45 +12,48 @@ from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.schema.replies import Overlaps, Swept
 from hitgrid.schema.requests import Overlap, Sweep
 from hitgrid.world.queries.probes import hull_of, normalised, probe_for
+from hitgrid.world.queries.staging import Staged
 from hitgrid.world.state.fields import check_reach
 from hitgrid.world.state.state import State
 
 
 def overlap(state: State, query: Overlap) -> Overlaps:
     """The `overlap` operation."""
-    view, hull, query_filter = state.view(), hull_of(query), state.query_filter(query)
-    scene, margin, slots, contacts = view.scene, query.margin, np.empty(FIRST_ROOM, np.int64), None
+    view, query_filter = state.view(query.at_tick), state.query_filter(query)
+    scene, margin, rows = view.scene, query.margin, np.empty(FIRST_ROOM, np.int64)
+    hull, contacts = hull_of(query.shape), None
     probe, placement = probe_for(state, query, hull)
     reach, count = overlap_one(
-        scene.address, query_filter.address, probe.address, placement, margin, slots
+        scene.address, query_filter.address, probe.address, placement, margin, rows
     )
     check_reach(state, reach, "shape")
-    if count == TOO_MANY:
-        slots = touched_by(
-            probe, scene.bodies, near_probe(scene, query_filter, probe, margin), margin
-        )
+    if count == UNANSWERED:
+        near = Staged.of(view, query.at_tick, near_probe(scene, query_filter, probe, margin))
+        bodies, rows = near.bodies, touched_by(probe, near.bodies, near.rows, margin)
+        slots = near.slots_of(rows)
     else:
-        slots = slots[:count]
+        bodies, slots = scene.bodies, (rows := rows[:count])
     if query.contacts:
-        pairs = np.full((len(slots), 2), PROBE, np.int32)
-        pairs[:, 1] = slots
-        contacts = find_contacts(probe, scene.bodies, pairs, margin, query.max_contacts)
+        pairs = np.full((len(rows), 2), PROBE, np.int32)
+        pairs[:, 1] = rows
+        contacts = find_contacts(probe, bodies, pairs, margin, query.max_contacts)
     return Overlaps(state.ids.of(slots), contacts)
 
 
 def sweep(state: State, query: Sweep) -> Swept:
     """The `sweep` operation."""
-    view, hull, query_filter = state.view(), hull_of(query), state.query_filter(query)
-    scene, travel = view.scene, query.translation
+    view, query_filter = state.view(query.at_tick), state.query_filter(query)
+    scene, travel, hull = view.scene, query.translation, hull_of(query.shape)
     probe, placement = probe_for(state, query, hull)
     end = normalised(query.end_rotation) if query.end_rotation else NOT_TURNED
     reach, swing, stop = sweep_one(
         scene.address, query_filter.address, probe.address, placement, travel, end
     )
     check_reach(state, reach, "shape")
-    if stop[0] == TOO_MANY:
-        slots = near_probe(scene, query_filter, probe, swing, travel)
-        stop = sweep_among(probe, scene.bodies, slots, travel, end)
+    if stop[0] == UNANSWERED:
+        near = Staged.of(view, query.at_tick, near_probe(scene, query_filter, probe, swing, travel))
+        stop = sweep_among(probe, near.bodies, near.rows, travel, end)
+        stop = stop if stop.slot < 0 else stop._replace(slot=near.slot_of(stop.slot))
     slot, triangle, time, (point, normal, depth) = stop
     if slot < 0:
         return Swept(None, None, None, None, None)

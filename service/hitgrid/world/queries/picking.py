@@ -1,20 +1,20 @@
 """What is under the mouse."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from hitgrid.camera import PickRay, in_viewport, ray_through
-from hitgrid.domains.dda import HitRows
 from hitgrid.domains.filters import QueryFilter
+from hitgrid.domains.hit_lists import COLUMNS
 from hitgrid.domains.single_queries import cast_one
 from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.jit import checkpoint
 from hitgrid.schema.replies import Hit, Picked
 from hitgrid.schema.requests import Pick
+from hitgrid.world.queries.staging import fraction_of, workspace_for
 from hitgrid.world.state.fields import data_from
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import View
@@ -29,8 +29,7 @@ def pick(state: State, request: Pick) -> Picked:
     viewport, mouse, wanted = request.viewport, request.mouse, request.max_hits
     x, y = mouse.x, mouse.y
     ray = ray_through(request.camera, viewport, x, y)
-    tick = None if request.at_tick is None else int(request.at_tick)
-    view, rows = state.view(tick, rays=1), []
+    view, rows = state.view(request.at_tick, rays=1), []
     if state.facts.settings.picking_enabled and in_viewport(viewport, x, y):
         query_filter = state.query_filter(request, pickable_only=True)
         rows = _hits_along(view, query_filter, request, ray)
@@ -42,32 +41,24 @@ def pick(state: State, request: Pick) -> Picked:
 
 
 def _hits_along(view: View, query_filter: QueryFilter, request: Pick, ray: PickRay) -> list[_Row]:
-    """Nearest first, each object once, and at least as many as are wanted if there are."""
+    """Nearest first, each object once, and as many as are wanted if there are."""
     origin, direction, reach, offset = ray
-    wanted, reach = request.max_hits, math.inf if reach is None else reach
-    sides = request.inside == "exit", request.backfaces
-    asked = view.scene.address, query_filter.address, (origin, direction), *sides
-    if wanted == 1:
-        hits = np.empty((1, 9))
-        rows: list[_Row] = hits.tolist() if cast_one(*asked, reach, hits) else []
-    else:
-        rows = _nearest_first(view, _first_hits(partial(cast_one, *asked), reach, wanted))
+    hits = np.empty((2 * request.max_hits if request.max_hits > 1 else 1, COLUMNS))
+    count = cast_one(
+        view.scene.address,
+        query_filter.address,
+        workspace_for(1).stage.address,
+        fraction_of(request.at_tick),
+        (origin, direction),
+        request.inside == "exit",
+        request.backfaces,
+        math.inf if reach is None else reach,
+        hits,
+    )
+    rows: list[_Row] = (hits if count == len(hits) else hits[:count]).tolist()
     for row in rows:
         row[0] += offset
     return rows
-
-
-def _first_hits(cast: Callable[[float, HitRows], int], reach: float, wanted: int) -> list[_Row]:
-    """Hits come roughly front to back, so those that fill the room bound the reach of a new try."""
-    room = 4 * wanted + 64
-    while True:
-        count = cast(reach, hits := np.empty((room, 9)))
-        hits = hits[np.unique(hits[:count, 1], return_index=True)[1]]
-        if len(hits) >= wanted:
-            reach = np.partition(hits[:, 0], wanted - 1).item(wanted - 1)
-        if count < room:
-            return hits[hits[:, 0] <= reach].tolist()  # type: ignore[no-any-return]
-        room *= 4
 
 
 def _hits_around(view: View, query_filter: QueryFilter, request: Pick) -> list[_Row]:

@@ -15,6 +15,7 @@ from hitgrid.geometry.queries.intersection import touched_by
 from hitgrid.schema.replies import Selected
 from hitgrid.schema.requests import Select
 from hitgrid.world.queries.probes import placed_hull
+from hitgrid.world.queries.staging import Staged
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import NO_SLOTS
 
@@ -44,15 +45,16 @@ class _Frustum:
 
 def select(state: State, query: Select) -> Selected:
     """The `select` operation."""
-    view, rays = state.view(), _corner_rays(query)
+    view, rays = state.view(query.at_tick), _corner_rays(query)
     if not rays or not view.grids:
         return Selected(state.ids.of(NO_SLOTS))
-    reach, bodies = _farthest(view.grids, rays), view.scene.bodies
+    reach = _farthest(view.grids, rays)
     frustum, query_filter = _Frustum(rays, reach), state.query_filter(query, pickable_only=True)
     slots = near_probe(view.scene, query_filter, frustum.probe, 1e-12 * reach)
-    places, reach = frustum.judge(query, bodies, slots)
+    bodies, staged, _ = Staged.of(view, query.at_tick, slots)
+    places, reach = frustum.judge(query, bodies, staged)
     while len(rows := np.flatnonzero(places == TOO_NEAR)):
-        places[rows], reach = _Frustum(rays, reach).judge(query, bodies, slots[rows])
+        places[rows], reach = _Frustum(rays, reach).judge(query, bodies, staged[rows])
     return Selected(state.ids.of(slots[places == ENCLOSED]))
 
 

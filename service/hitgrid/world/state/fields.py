@@ -89,6 +89,9 @@ class Writer:
         """Let no sweep start before the present pose."""
         self._state.open.teleported.append(self._slots)
         self._state.table.copy("position", "origin", self._slots, save=self._save)
+        if self._save and self._state.history.oldest_tick is not None:
+            self._state.table.save("jumped", self._slots)
+            self._state.table["jumped"][self._slots] = self._state.facts.version
         if not self._state.table.is_blank("start_rotation"):
             self._write("start_rotation", [NOT_TURNED])
 

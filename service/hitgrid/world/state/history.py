@@ -1,42 +1,22 @@
 """The world as it stood after recent ticks.
 
 A frame keeps that tick's grids, which never change, and the old values of what was written until
-the next tick. A query reads an old copy of a column, or the present one, and patches of the rows
-that differ from it.
+the next tick.
 """
 
 from collections import deque
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
-import numpy as np
-
-from hitgrid.arrays import Array, Keys
+from hitgrid.arrays import Doubles, Keys
 from hitgrid.errors import InvalidInputError
-from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.models import ShapeModel
-from hitgrid.jit import uncounted
-from hitgrid.world.state.table import Table, assign
-from hitgrid.world.state.undo import Rows, Undo, merged
-from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
+from hitgrid.world.state.lookback import SEEN, Lookback
+from hitgrid.world.state.table import Table
+from hitgrid.world.state.undo import Undo
+from hitgrid.world.state.view import Moment, View
 
-_NOT_SEEN_BY_RAYS = {
-    "origin",
-    "velocity",
-    "has_velocity",
-    "fast",
-    "sweep_rotation",
-    "start_rotation",
-    "static",
-    "mask",
-    "grouped",
-    "group",
-}
-_MOST_PATCHES = 2048  # with more, a copy of the column soon pays for itself,
-_COPIED_FROM = 64  # if they are at least one of its rows in this many
-_MOST_WAYS = 32
-_BYTES_A_FRAME, _BYTES_A_PATCH = 1024, 300
+_BYTES_A_FRAME = 1024
 
 
 @dataclass
@@ -59,25 +39,6 @@ class Frame:
         return _BYTES_A_FRAME + self.grid_bytes + self.model_bytes + self.undo.nbytes
 
 
-class Step(NamedTuple):
-    """How to see one column as it was: `rows` patch `base`, or else the present one."""
-
-    base: Array | None
-    rows: Rows | None
-
-
-class Way(NamedTuple):
-    """The way back to a tick, worked out once for the queries that follow."""
-
-    view: View
-    own_columns: set[str]  # those that it does not read from the present
-    nbytes: int
-
-    def outlasts(self, written: set[str]) -> bool:
-        """Whether it reads none of these columns from the present."""
-        return written <= self.own_columns
-
-
 class History:
     """Frames of consecutive ticks, oldest first. A call that is cut short can be made again."""
 
@@ -85,13 +46,13 @@ class History:
         self._table = table
         self._frames: deque[Frame] = deque()
         self._models: dict[int, ShapeModel] = {}  # the catalogue's, at the last write
-        self._ways: dict[int, Way] = {}  # by tick
+        self._lookback = Lookback(table)
         self._most_bytes = 0
 
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        return self._frame_bytes + sum(way.nbytes for way in self._ways.values())
+        return self._frame_bytes + self._lookback.nbytes
 
     @property
     def oldest_tick(self) -> int | None:
@@ -118,12 +79,10 @@ class History:
 
     def record(self, undo: Undo, models: dict[int, ShapeModel]) -> None:
         """Take in what a write overwrote, and which models the present still holds."""
-        if self._ways:
-            written = undo.names - _NOT_SEEN_BY_RAYS
-            self._ways = {tick: way for tick, way in self._ways.items() if way.outlasts(written)}
+        self._lookback.note(undo.names)
         if self._frames:
             last = self._frames[-1]
-            last.undo.extend(undo, self._table.columns, leaving_out=_NOT_SEEN_BY_RAYS)
+            last.undo.extend(undo, self._table.columns, only=SEEN)
             if models is not self._models:
                 gone = last.models.keys() - models.keys()
                 last.model_bytes = sum(last.models[address].nbytes for address in gone)
@@ -147,75 +106,42 @@ class History:
             len(self._frames) > ticks + bool(ticks)
             or self._frame_bytes + self._pinned_bytes > most_bytes
         ):
-            self._ways.pop(self._frames[0].tick, None)
+            self._lookback.forget(self._frames[0].tick)
             self._frames.popleft()
         if not self._frames:
             self._models = {}
-        self._trim_ways()
+        self._trim_lookback()
 
-    def _trim_ways(self) -> None:
-        """They get what room the frames leave, so that looking back never costs a tick."""
-        while self._ways and (len(self._ways) > _MOST_WAYS or self.nbytes > self._most_bytes):
-            del self._ways[next(iter(self._ways))]
+    def _trim_lookback(self) -> None:
+        """It gets what room the frames leave, so that looking back never costs a tick."""
+        self._lookback.trim(self._most_bytes - self._frame_bytes)
 
-    def view(self, tick: int, keys: Keys) -> View:
-        """A past tick, for rays. Calls come one at a time."""
-        way = self._ways.get(tick)
-        return (way if way and way.view.scene.keys is keys else self._find_way(tick, keys)).view
+    def view(self, instant: float, keys: Keys, *, for_rays: bool) -> View:
+        """A past tick, or the time until the next for a fraction. Calls come one at a time."""
+        tick = int(instant)
+        kind = {"between": tick != instant, "for_rays": for_rays}
+        if view := self._lookback.kept_view(tick, keys, **kind):
+            return view
+        if not self._keeps(instant):
+            raise self._refusal(instant, "")
+        frames = list(islice(self._frames, tick - self._frames[0].tick, None))
+        undos = [frame.undo for frame in frames]
+        view = self._lookback.view(tick, frames[0].moment, undos, keys, **kind)
+        self._trim_lookback()
+        return view
 
-    def _since(self, tick: int) -> list[Frame]:
-        frames = self._frames
-        if not frames:
-            message = "no tick is kept yet; ticks are kept once the world's `history` is set"
-            raise InvalidInputError.at("at_tick", message)
-        if not frames[0].tick <= tick <= frames[-1].tick:
+    def check_all(self, instants: Doubles, first: float, last: float) -> None:
+        """Refuse the first row that is not kept. All are if `first` and `last` are."""
+        if not (self._keeps(first) and self._keeps(last)):
+            row = list(map(self._keeps, instants.tolist())).index(False)
+            raise self._refusal(instants.item(row), f"row {row}: ")
+
+    def _keeps(self, instant: float) -> bool:
+        return bool(self._frames) and self._frames[0].tick <= instant <= self._frames[-1].tick
+
+    def _refusal(self, instant: float, row: str) -> InvalidInputError:
+        message = "no tick is kept yet; ticks are kept once the world's `history` is set"
+        if frames := self._frames:
+            tick = str(instant).removesuffix(".0")
             message = f"tick {tick} is not kept; ticks {frames[0].tick} to {frames[-1].tick} are"
-            raise InvalidInputError.at("at_tick", message)
-        return list(islice(frames, tick - frames[0].tick, None))
-
-    def _find_way(self, tick: int, keys: Keys) -> Way:
-        frames = self._since(tick)
-        steps, nbytes = {}, 0
-        with uncounted():
-            for name in set().union(*(frame.undo.names for frame in frames)):
-                steps[name], step_bytes = self._step(name, frames)
-                nbytes += step_bytes
-            columns = self._patched(steps)
-        own = {name for name, step in steps.items() if step.base is not None}
-        nbytes += _BYTES_A_PATCH * len(columns.patched)
-        self._ways[tick] = way = Way(
-            View(frames[0].moment, columns, keys, for_rays=True), own, nbytes
-        )
-        self._trim_ways()
-        return way
-
-    def _patched(self, steps: dict[str, Step]) -> Columns:
-        bases = self._table.columns | {
-            name: base for name, (base, _) in steps.items() if base is not None
-        }
-        rows = {name: step.rows for name, step in steps.items() if step.rows}
-        slots = np.unique(np.concatenate([NO_SLOTS, *(slots for slots, _ in rows.values())]))
-        slots = slots[slots < min(map(len, bases.values()))]  # later ones are in no old grid
-        patches = {name: column.take(slots, axis=0) for name, column in bases.items()}
-        for name, (written, values) in rows.items():
-            is_patched = np.isin(written, slots)
-            patches[name][slots.searchsorted(written[is_patched])] = values[is_patched]
-        return Columns(Bodies.of(bases), slots, Bodies.of(patches), bases["data"], patches["data"])
-
-    def _step(self, name: str, frames: list[Frame]) -> tuple[Step, int]:
-        """To the first of the frames, and about how much memory that takes."""
-        base = None
-        saved: list[Rows] = []
-        for frame in frames:
-            saved += frame.undo.rows.get(name, ())
-            if (base := frame.undo.whole.get(name)) is not None:
-                break
-        if not saved:
-            return Step(base, None), 0
-        column = self._table[name] if base is None else base
-        rows = merged(saved, len(column))
-        if len(rows[0]) <= max(_MOST_PATCHES, len(column) // _COPIED_FROM):
-            return Step(base, rows), 0
-        column = column.copy()
-        assign(column, *rows)
-        return Step(column, None), column.nbytes
+        return InvalidInputError.at("at_tick", row + message)

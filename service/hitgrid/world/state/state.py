@@ -8,14 +8,14 @@ import numpy as np
 
 from hitgrid.arrays import Array, Slots
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
-from hitgrid.domains.filters import ANY_LAYER, QueryFilter
+from hitgrid.domains.filters import ANY_LAYER, NO_GROUP, QueryFilter
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index, raise_flags
 from hitgrid.domains.small_worlds import MOST_SLOTS
 from hitgrid.jit import refuse_if_brief, uncounted, wait_until_free
 from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
-from hitgrid.schema.requests import Filtered, Settings
+from hitgrid.schema.requests import Filtered, Settings, Single
 from hitgrid.world.state.catalogue import Catalogue
 from hitgrid.world.state.children import Children
 from hitgrid.world.state.deferred_frees import DeferredFrees
@@ -291,23 +291,33 @@ class State:
             return Moment(facts.version, Grid.flat(self.table.bodies, facts.used_slots, 0.0))
         return Moment(facts.version, self.index.grids)
 
-    def view(self, tick: int | None = None, *, rays: int = 0) -> View:
-        """A past tick or the present, for a query by a shape, or by so many rays."""
-        if tick is None and (view := self._views.get(key := (rays > 0, rays > _FEW_RAYS))):
+    def view(self, instant: float | None = None, *, rays: int = 0, gridded: bool = False) -> View:
+        """The past or the present, for a query by a shape, or by so many rays.
+
+        The present has true grids, even in a small world, if it is to be `gridded`.
+        """
+        key = rays > 0, gridded or rays > _FEW_RAYS
+        if instant is None and (view := self._views.get(key)):
             return view
         wait_until_free(self._preparing)
         with self._preparing:
-            if tick is not None:
-                return self.history.view(tick, self.ids.keys)
+            if instant is not None:
+                return self.history.view(instant, self.ids.keys, for_rays=rays > 0)
             bodies, data = self.table.bodies, self.table["data"]
-            moment = self.moment(may_be_flat=rays <= _FEW_RAYS)
+            moment = self.moment(may_be_flat=not key[1])
             columns = Columns(bodies, NO_SLOTS, bodies, data, data)
             self._views[key] = view = View(moment, columns, self.ids.keys, for_rays=rays > 0)
             return view
 
-    def query_filter(self, query: Filtered, *, pickable_only: bool = False) -> QueryFilter:
+    def query_filter(self, query: Single, *, pickable_only: bool = False) -> QueryFilter:
         """What a query may see."""
-        if query.mask is None and query.exclude is None:
+        group = NO_GROUP if query.exclude_group is None else query.exclude_group
+        return self.filter_of(query, group, pickable_only)
+
+    def filter_of(self, query: Filtered, group: int, pickable_only: bool) -> QueryFilter:
+        """Likewise, with the group that none of its questions sees."""
+        if query.mask is None and query.exclude is None and group == NO_GROUP:
             return _PICKABLE if pickable_only else _EVERYTHING
         excluded = NO_SLOTS if query.exclude is None else np.sort(self.ids.find(query.exclude))
-        return QueryFilter(pickable_only, ANY_LAYER if query.mask is None else query.mask, excluded)
+        mask = ANY_LAYER if query.mask is None else query.mask
+        return QueryFilter(pickable_only, mask, excluded, group)

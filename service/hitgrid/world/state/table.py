@@ -50,13 +50,14 @@ COLUMNS: dict[str, Any] = {
     "radius": "f4",
     "dirty": "?",  # its pairs may differ from the last tick's
     "newborn": "?",  # no tick has seen its id
+    "jumped": "i8",  # the version of its latest teleport, while there is a history; not stored
     "died": "i8",  # the first tick after its latest removal
 }
 POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
 LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
 DERIVED = ("form", "offset", "extent", "radius")
 # These are also written by other means than `Table.write`.
-_NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "died"}
+_NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "jumped", "died"}
 
 
 @kernel

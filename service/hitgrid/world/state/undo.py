@@ -55,6 +55,14 @@ class Undo:
         """The columns that were written."""
         return {*self.rows, *self.whole}
 
+    def slots(self, names: tuple[str, ...], stop: int) -> Slots:
+        """Sorted slots below `stop`, among which are all that were written in some columns."""
+        if not self.whole.keys().isdisjoint(names):
+            return np.arange(stop)
+        saved = [slots for name in names for slots, _ in self.rows.get(name, ())]
+        slots = np.unique(np.concatenate([np.empty(0, np.int64), *saved]))
+        return slots[slots < stop]
+
     def save(self, name: str, column: Array, slots: Slots) -> None:
         """Remember rows that are about to be written."""
         if name in self.whole or not len(slots):
@@ -64,13 +72,13 @@ class Undo:
         else:
             self.rows.setdefault(name, []).append((slots, column.take(slots, axis=0)))
 
-    def extend(self, later: "Undo", present: dict[str, Array], leaving_out: Container[str]) -> None:
+    def extend(self, later: "Undo", present: dict[str, Array], only: Container[str]) -> None:
         """Also undo a later write. However many there are, a column costs a few copies at most.
 
         Taking the same write twice does no harm, since the oldest value of a slot stands.
         """
         for name in later.names:
-            if name in self.whole or name in leaving_out:
+            if name in self.whole or name not in only:
                 continue
             for rows in later.rows.get(name, ()):
                 self.rows.setdefault(name, []).append(rows)

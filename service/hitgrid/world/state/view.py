@@ -6,6 +6,7 @@ import numpy as np
 
 from hitgrid.arrays import Array, Keys, Slots
 from hitgrid.domains.grid import Grid
+from hitgrid.domains.intervals import STILL, Interval
 from hitgrid.domains.scene import Scene
 from hitgrid.geometry.bodies import Bodies
 
@@ -38,11 +39,21 @@ class Columns(NamedTuple):
 class View:
     """It keeps alive all that its scene has the address of."""
 
-    def __init__(self, moment: Moment, columns: Columns, keys: Keys, *, for_rays: bool) -> None:
+    def __init__(
+        self,
+        moment: Moment,
+        columns: Columns,
+        keys: Keys,
+        *,
+        for_rays: bool,
+        interval: Interval = STILL,
+    ) -> None:
         (self.version, self.grids), self.columns = moment, columns
         self._occupancies = [grid.occupancy for grid in self.grids] if for_rays else []
         cells = np.array([grid.cells.address for grid in self.grids], np.int64)
         occupancies = np.array([each.address for each in self._occupancies], np.int64)
         self.scene = Scene(
-            columns.bodies, keys, cells, occupancies, columns.patched, columns.patches
+            columns.bodies, keys, cells, occupancies, columns.patched, columns.patches, interval
         )
+        self.is_plain = not (len(columns.patched) or len(interval.movers))
+        """Whether every object is just as the scene's `bodies` has it."""
