@@ -29,9 +29,9 @@ from hitgrid.jit import inline, linked, metered
 from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
 from hitgrid.walking.walkers import NORMAL, PIECES, Walker
 
-GIVE = 1e-4
-"""The share of its skin that a walker may sink into."""
-_PRECISION = 1e-3  # as a share of that
+GIVE = 1e-2
+"""The share of its skin that a walker may sink into, as at a seam that rounding left uneven."""
+_PRECISION = 1e-5  # as a share of that
 _MOST_STEPS = 48
 
 
@@ -66,9 +66,9 @@ def cast(walker: Walker, at: Vec, travel: Vec) -> Hit:
         face = facing(walker, row, piece, body)
         if piece.form == TRIANGLE:
             gap = gap_along(piece, body, face)
-            if lesser(gap, gap + until * dot(travel, face)) >= skin * (1 - GIVE):
+            if lesser(gap, gap + until * dot(travel, face)) >= walker.clearance * (1 - GIVE):
                 continue
-        time, (gap, normal, point) = _meeting(piece, face, body, travel, until, skin)
+        time, (gap, normal, point) = _meeting(piece, face, body, travel, until, walker.clearance)
         if time < until:
             closing = -dot(travel, normal)
             stop = greater(time - (skin - gap) / closing, 0.0)

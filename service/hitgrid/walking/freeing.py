@@ -40,8 +40,8 @@ _new_contact = scratch(np.float64, 1, COLUMNS)
 
 
 @linked
-def freed(walker: Walker) -> Vec:
-    """Where a walker starts from."""
+def freed(walker: Walker) -> tuple[Vec, float]:
+    """Where a walker starts from, and its clearance there."""
     at = ZERO
     for _ in range(_MOST_MESHES):
         nearest = _nearest(walker, at)
@@ -49,10 +49,12 @@ def freed(walker: Walker) -> Vec:
         if mesh < 0:
             break
         at = add(at, _push_from(walker, at, mesh))
-    if nearest.gap >= walker.skin * (1 - 2 * GIVE):
-        return at
+    if nearest.slot < 0 and mesh < 0:
+        return at, walker.skin
     pushed, gap = _pushed_clear(walker, at)
-    return pushed if gap > 0 else _squeezed_out(walker, at)
+    if gap <= 0:
+        pushed, gap = _squeezed_out(walker, at)
+    return pushed, gap if 0 < gap < walker.skin * (1 - 2 * GIVE) else walker.skin
 
 
 @linked
@@ -125,7 +127,7 @@ def _push_beyond(planes: Planes, gap: float, skin: float) -> tuple[Vec, float]:
         for row in range(len(planes)):
             put_plane(shifted, row, load(planes, row), planes[row, 3] + gap)
             deepest = greater(deepest, shifted[row, 3])
-        push = shortest_beyond(shifted, GIVE * gap / 4)
+        push = shortest_beyond(shifted, 1e-9 * gap)
         if length(push) <= _LEVERAGE * deepest:
             return push, gap
         gap /= 2
@@ -133,7 +135,7 @@ def _push_beyond(planes: Planes, gap: float, skin: float) -> tuple[Vec, float]:
 
 
 @linked
-def _squeezed_out(walker: Walker, start: Vec) -> Vec:
+def _squeezed_out(walker: Walker, start: Vec) -> tuple[Vec, float]:
     """Sideways or upwards, by up to twice the walker's size."""
     up, side = walker.course.up, perpendicular(walker.course.up)
     distance = walker.half_width / 8
@@ -144,6 +146,6 @@ def _squeezed_out(walker: Walker, start: Vec) -> Vec:
             way = times(way if heading < _HEADINGS else up, distance)
             at, gap = _pushed_clear(walker, along(start, way, cast(walker, start, way).time))
             if gap > 0:
-                return at
+                return at, gap
         distance *= 2
-    return start
+    return start, 0.0

@@ -2,7 +2,7 @@
 
 A round bottom touches the edge of a step at a steep angle, though the step is flat. So a steep
 contact is ground too if it is at the rim of a tread, which a feeler finds: it goes up from the
-contact, inwards, and down again.
+contact, inwards, and down again. Dropped right on an edge, it feels how steep the edge itself is.
 """
 
 from typing import NamedTuple
@@ -76,7 +76,7 @@ def ground_of(walker: Walker, at: Vec, hit: Hit, ledge: float) -> Ground:
 
 @linked
 def tread_behind(walker: Walker, hit: Hit, top: float) -> Ground:
-    """Ground just beyond a steep contact, no lower than that, and no higher than `top`."""
+    """Ground at or just beyond a steep contact, no lower than that, and no higher than `top`."""
     feeler, up, skin = feeler_of(walker), walker.course.up, walker.skin
     if top < dot(hit.point, up):
         return AIR
@@ -84,15 +84,13 @@ def tread_behind(walker: Walker, hit: Hit, top: float) -> Ground:
     room = top + skin - dot(start, up)
     above = along(start, up, room * cast(feeler, start, times(up, room)).time)
     down = times(up, dot(sub(hit.point, above), up) - skin)
-    for attempt, depth in enumerate((skin, walker.half_width / 8, walker.half_width / 2)):
-        way = times(inwards, greater(depth, skin))
+    for depth in 0.0, walker.half_width / 8, walker.half_width / 2:  # the later ones pass a bevel
+        way = along(level(sub(hit.point, start), up), inwards, depth)
         if cast(feeler, above, way).slot >= 0:
             break
         found = cast(feeler, add(above, way), down)
         if found.slot >= 0 and is_walkable(walker.course, found.normal):
             return Ground(found.slot, found.normal, found.point, True)
-        if attempt == 0 and dot(found.normal, inwards) >= 0:  # a crest, such as a thin rail's
-            return Ground(hit.slot, up, hit.point, True)
     return AIR
 
 

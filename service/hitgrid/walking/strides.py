@@ -23,7 +23,7 @@ from hitgrid.walking.ground import (
 )
 from hitgrid.walking.nearby import cover, forget
 from hitgrid.walking.sliding import slide
-from hitgrid.walking.walkers import Walker, level
+from hitgrid.walking.walkers import Walker, level, with_clearance
 
 _MOST_STRIDES = 256  # a longer way has longer strides
 _MOST_HALVINGS = 4
@@ -48,7 +48,8 @@ def walked(walker: Walker, translation: Vec) -> Stance:
     forget(walker.nearby)
     if strides <= 1:  # then one gathering usually serves for all
         cover(walker, ZERO, translation, times(up, -lesser(course.snap, 2 * walker.half_width)))
-    at = freed(walker)
+    at, clearance = freed(walker)
+    walker = with_clearance(walker, clearance)
     stance, left, share = Stance(at, ground_under(walker, at), NO_HIT), 1.0, full
     while left > 1e-9:
         spend(2000)
@@ -76,25 +77,24 @@ def _stride(walker: Walker, start: Stance, across: Vec, rise: float) -> tuple[St
     can_step = ground.slot >= 0 and rise <= 0 and (course.step_height > 0 or ground.is_rim)
     if not can_step or plain.wall.slot < 0 or across == ZERO:
         return plain, True
-    feet = dot(start.at, up) + walker.feet
+    feet, leeway = dot(start.at, up) + walker.feet, _LEDGE_ROUNDING * walker.skin
     slope = greater(lift_for(ground.normal, across, up), 0.0) / length(across)
     top = dot(ground.point, up) + course.step_height + slope * (length(across) + walker.half_width)
-    for _ in range(2):
+    best, is_sure, gain = plain, True, GIVE * walker.skin * length(across)
+    for is_last in False, True:
         raised = _from_above(walker, start.at, top + 2 * walker.skin - feet, across, rise)
-        if dot(sub(raised.at, plain.at), across) > GIVE * walker.skin * length(across):
+        if dot(sub(raised.at, best.at), across) > gain:
             climb = height_above(ground, raised.ground.point, up)[0]
-            if (
-                raised.ground.slot < 0
-                or climb <= course.step_height + _LEDGE_ROUNDING * walker.skin
-            ):
-                return raised, raised.wall.slot < 0
-            return plain, False
+            is_low = raised.ground.slot < 0 or climb <= course.step_height + leeway
+            best, is_sure = raised if is_low else best, is_low and raised.wall.slot < 0
+        if is_last or best.wall.slot < 0:
+            break
         # A lintel may leave room for the step, and yet not for the whole `step_height`.
         tread = tread_behind(walker, plain.wall, top)
         if tread.slot < 0:
             break
-        top = dot(tread.point, up) - walker.skin * (1 - 4 * GIVE)
-    return plain, True
+        top = dot(tread.point, up) - walker.skin
+    return best, is_sure
 
 
 @linked

@@ -72,9 +72,10 @@ class Walker(NamedTuple):
     body: Body
     centre: Vec  # of its upright bounds
     extent: Vec
-    skin: float
     feet: float  # the height of its lowest point
     half_width: float  # the lesser of two, across `up`
+    skin: float
+    clearance: float  # the gap that it can pass with: its skin, unless it starts in a tighter spot
 
 
 @inline
@@ -86,7 +87,7 @@ def walker_in(course: Course, nearby: Nearby, slot: int, translation: Vec) -> Wa
     skin = greater(course.skin, _THINNEST_SKIN * largest(extent) + rounding)
     width = lesser(_width(body, side), _width(body, cross(up, side)))
     centre, feet = offset_at(bodies, slot), -height(body, neg(up))
-    return Walker(course, nearby, slot, origin, body, centre, extent, skin, feet, width / 2)
+    return Walker(course, nearby, slot, origin, body, centre, extent, feet, width / 2, skin, skin)
 
 
 @inline
@@ -98,8 +99,13 @@ def _width(body: Body, axis: Vec) -> float:
 def feeler_of(walker: Walker) -> Walker:
     """A point with a thinner skin, which fits between the walker and what that touches."""
     course, nearby, slot, origin = walker[:4]
-    point = ball(ZERO, 0.0)
-    return Walker(course, nearby, slot, origin, point, ZERO, ZERO, walker.skin / 8, 0.0, 0.0)
+    point, skin = ball(ZERO, 0.0), walker.skin / 8
+    return Walker(course, nearby, slot, origin, point, ZERO, ZERO, 0.0, 0.0, skin, skin)
+
+
+@inline
+def with_clearance(walker: Walker, clearance: float) -> Walker:
+    return Walker(*walker[:-1], clearance)
 
 
 @inline

@@ -5,17 +5,18 @@ from itertools import chain, compress
 
 import numpy as np
 
-from hitgrid.arrays import Array, Integers, Slots
+from hitgrid.arrays import Array, Slots
 from hitgrid.errors import InvalidInputError
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.objects import SPAWN_COLUMNS, Move, Object, Patch, Spawn, Update
 from hitgrid.schema.replies import Updated
 from hitgrid.world.state.fields import FIELDS, GEOMETRIC, Writer
-from hitgrid.world.state.id_table import UNKNOWN, survey
+from hitgrid.world.state.id_table import UNKNOWN
 from hitgrid.world.state.redo import Named
 from hitgrid.world.state.state import State
 from hitgrid.world.writes.following import follow
 from hitgrid.world.writes.hierarchy import Parenting, remove
+from hitgrid.world.writes.lookups import find_distinct, find_existing, ids_in_rows
 from hitgrid.world.writes.walking import walk
 
 _MOVE_COLUMNS = {
@@ -39,7 +40,7 @@ def apply_update(state: State, request: Update, within: str) -> None:
     """Apply the five parts in order. `within` is the update's own path in the body."""
     skip, parenting = request.missing == "skip", Parenting(state)
     if request.remove is not None:
-        slots, _ = _find(state, request.remove, f"{within}remove[{{}}]")
+        slots, _ = find_distinct(state, request.remove, f"{within}remove[{{}}]")
         remove(state, slots)
     if request.upsert:
         slots = upsert(state, request.upsert, f"{within}upsert")
@@ -57,57 +58,13 @@ def apply_update(state: State, request: Update, within: str) -> None:
     follow(state)
 
 
-def _pick_ids(ids: IdList, rows: Integers) -> IdList:
-    return [ids[row] for row in rows.tolist()] if isinstance(ids, list) else ids[rows]
-
-
-def _quoted(ids: IdList, row: int) -> str:
-    return repr(ids[row]) if isinstance(ids[row], str) else str(ids[row])
-
-
-def _first_repeat(ids: IdList) -> int:
-    if not isinstance(ids, list):
-        ordered = np.sort(ids)
-        if (ordered[1:] != ordered[:-1]).all():
-            return -1
-        ids = ids.tolist()
-    first_rows: dict[int | str, int] = {}
-    return next((row for row, id in enumerate(ids) if first_rows.setdefault(id, row) != row), -1)
-
-
-def _find(state: State, ids: IdList, path: str) -> tuple[Array, int]:
-    """The slots of distinct ids, and how many of them name no object. `path` has a {} for a row."""
-    slots = state.ids.find(ids)
-    repeat, absent = survey(slots, state.table["alive"], np.zeros(len(state.table), np.bool_))
-    if absent > 1 and repeat < 0:
-        unknown = np.flatnonzero(slots == UNKNOWN)
-        repeat = _first_repeat(_pick_ids(ids, unknown))
-        repeat = repeat if repeat < 0 else unknown[repeat]
-    if repeat >= 0:
-        raise InvalidInputError.at(path.format(repeat), f"id {_quoted(ids, repeat)} is named twice")
-    return slots, absent
-
-
-def _existing(state: State, ids: IdList, path: str, *, skip: bool) -> tuple[Array, Array | None]:
-    """The slots of the ids that name objects, and which rows those are if not all."""
-    slots, absent = _find(state, ids, path)
-    if not absent:
-        return slots, None
-    alive = state.table["alive"][slots]
-    if not skip:
-        row = int(alive.argmin())
-        message = f'no object has id {_quoted(ids, row)}; send "missing": "skip" to pass over such'
-        raise InvalidInputError.at(path.format(row), message)
-    return slots[alive], np.flatnonzero(alive)
-
-
 def _claim(state: State, ids: IdList, path: str) -> tuple[Array, bool]:
     """Living slots for these ids, and whether any of them held something that is worth saving."""
-    slots, absent = _find(state, ids, path)
+    slots, absent = find_distinct(state, ids, path)
     state.facts.objects += absent
     state.limits.check("max_objects", state.facts.objects, "objects")
     unknown = np.flatnonzero(slots == UNKNOWN)
-    slots[unknown] = state.new_slots(_pick_ids(ids, unknown))
+    slots[unknown] = state.new_slots(ids_in_rows(ids, unknown))
     state.open.redo.append(
         Named(slots if absent == len(slots) else slots[~state.table["alive"][slots]])
     )
@@ -166,7 +123,7 @@ def _refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
 def _patch(
     state: State, parenting: Parenting, rows: Sequence[Patch], where: str, *, skip: bool
 ) -> None:
-    slots, kept = _existing(state, [row.id for row in rows], f"{where}[{{}}].id", skip=skip)
+    slots, kept = find_existing(state, [row.id for row in rows], f"{where}[{{}}].id", skip=skip)
     rows = rows if kept is None else [rows[at] for at in kept.tolist()]
     named: dict[str, list[int]] = {}
     for at, row in enumerate(rows):
@@ -198,7 +155,7 @@ def _patch(
 
 
 def _move(state: State, move: Move, where: str, *, skip: bool) -> None:
-    slots, kept = _existing(state, move.ids, f"{where}.ids[{{}}]", skip=skip)
+    slots, kept = find_existing(state, move.ids, f"{where}.ids[{{}}]", skip=skip)
     if move.rotations is not None:
         _refuse_matrix_objects(state, slots, f"{where}.rotations")
     writer = Writer(state, slots, where)

@@ -13,6 +13,7 @@ from hitgrid.walking.crowds import MOST_NEARBY, CrowdedError, Ends, walk_all
 from hitgrid.walking.walkers import Course
 from hitgrid.world.state.fields import Writer
 from hitgrid.world.state.state import State
+from hitgrid.world.writes.lookups import find_existing
 
 _SLOPE_ROUNDING = 1e-5  # radians: a ramp that is built at `max_slope` is ground
 _LEAST_RISE = 1e-3  # an upright wall is never ground
@@ -20,11 +21,11 @@ _LEAST_RISE = 1e-3  # an upright wall is never ground
 
 def walk(state: State, request: Update, within: str) -> Walked:
     """Move the walkers. `within` is the update's own path in the body."""
-    from hitgrid.world.writes.updates import _existing
-
     asked, where = request.walk, f"{within}walk"
     assert asked is not None
-    slots, kept = _existing(state, asked.ids, f"{where}.ids[{{}}]", skip=request.missing == "skip")
+    slots, kept = find_existing(
+        state, asked.ids, f"{where}.ids[{{}}]", skip=request.missing == "skip"
+    )
     rows = np.arange(len(slots)) if kept is None else kept
 
     def refuse(faulty: Flags, reason: str) -> None:
