@@ -106,6 +106,9 @@ class Writer:
         for name in UNTIL_THE_TICK:
             if not table.is_blank(name):
                 self._write(name, np.zeros_like(table[name][:1]))
+        if self._save and self._state.history.oldest_tick is not None:
+            table.save("jumped", self._slots)
+            table["jumped"][self._slots] = self._state.facts.version
 
     def refit(self) -> None:
         """Work out the bounds, once all fields are set."""
