@@ -7,13 +7,17 @@ COMPILE := $(BIN)/python -c "from hitgrid.world import warm_up; warm_up()"
 CLIENT := clients/typescript
 SPREAD ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run serve test test-bounds test-cluster test-typescript typescript generate bench bench-all bench-cluster lint format
+.PHONY: run serve arena test test-bounds test-cluster test-typescript typescript generate bench bench-all bench-cluster lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid demo $(ARGS)
 
 serve: $(VENV)/.has-service
 	$(BIN)/hitgrid serve $(ARGS)
+
+# The example game. Needs Node.js.
+arena: typescript $(VENV)/.has-service
+	node examples/arena/server/main.js $(ARGS) -- $(BIN)/hitgrid serve
 
 test: $(VENV)/.has-test $(VENV)/.has-generator
 	$(COMPILE)
@@ -31,13 +35,14 @@ test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
 # Needs Node.js and Chromium.
 test-typescript: typescript $(VENV)/.has-test
 	$(BIN)/python $(CLIENT)/scripts/generate.py --check
-	npm run --prefix $(CLIENT) lint
+	npm run --prefix $(CLIENT) lint -- --config-path=. ../../examples/arena
 	$(BIN)/python -m pytest tests/browser/typescript_client.py $(ARGS)
 
 # Builds the TypeScript client, which checks its types, and installs the examples that use it.
 typescript:
 	npm install --prefix examples --no-audit --no-fund --ignore-scripts
 	npm run --prefix examples postinstall
+	npm install --prefix examples/arena --no-audit --no-fund --ignore-scripts
 
 # The TypeScript client's types and routes, from the OpenAPI schema.
 generate: $(VENV)/.has-service
