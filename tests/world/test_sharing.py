@@ -27,6 +27,7 @@ VIEW = {
     "viewport": {"width": 100, "height": 100},
 }
 RAYS = {"origins": PLACES[1], "directions": PLACES[2] - PLACES[1]}
+SOME, INSTANTS = PLACES[2, :600], RNG.uniform(1, 2, 600)
 SOUP = {"vertices": PLACES[0, :300] / 5, "triangles": np.arange(300).reshape(-1, 3)}
 QUERIES = [
     ("info", {}),
@@ -44,6 +45,11 @@ QUERIES = [
     ("select", VIEW | {"rect": {"x": 20, "y": 20, "width": 50, "height": 50}}),
     ("overlap", {"shape": CLOUD, "contacts": True}),
     ("sweep", {"shape": CLOUD, "position": [-70, 0, 0], "translation": [99, 0, 0]}),
+    ("overlap", {"shape": CLOUD, "at_tick": 1.5}),
+    ("raycast", {"origins": [[0, 0, 0]], "directions": SOME, "max_hits": 9, "at_tick": INSTANTS}),
+    ("sweep_many", {"shape": PILL, "positions": SOME, "translations": SOME / 9, "at_tick": 1.5}),
+    ("overlap_many", {"shape": PILL, "positions": SOME, "at_tick": INSTANTS}),
+    ("nearest_many", {"points": 1.2 * SOME, "signed": True}),
 ]
 WRITES = [
     ("update", {"move": {"ids": np.arange(COUNT), "positions": PLACES[1]}}),
@@ -66,6 +72,7 @@ def built():
     ]
     mesh = {"id": "soup", "shape": {"type": "mesh", "mesh": "soup"}}
     world.tick(update={"spawn": spawn, "upsert": [mesh]})
+    world.tick(update={"move": {"ids": ids[-99:], "positions": PLACES[1, -99:]}})
     world.update(move={"ids": ids[:99], "positions": PLACES[1, :99]})
     return world
 
@@ -116,11 +123,11 @@ def test_a_write_waits_for_running_queries_and_later_ones_wait_for_it(monkeypatc
     state = world._engine.state
     view = state.view
 
-    def held_view():
+    def held_view(instant):
         if not release.is_set():
             entered.wait(60)  # which takes both queries at once
             assert release.wait(60)
-        return view()
+        return view(instant)
 
     monkeypatch.setattr(state, "view", held_view)
     with ThreadPoolExecutor(4) as pool:
@@ -242,9 +249,9 @@ def test_a_call_from_a_signal_handler_is_refused_and_spoils_nothing(
             getattr(world, inner)()
         refusals.append(refusal)
 
-    def signalled():
+    def signalled(*arguments):
         signal.raise_signal(signal.SIGINT)
-        return original()
+        return original(*arguments)
 
     earlier = signal.signal(signal.SIGINT, handle)
     try:

@@ -15,12 +15,14 @@ EXPORTS = [
     *("Ticked", "Collisions", "Contacts", "Clashes"),
     *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
+    *("AllRayHits", "NearestHits", "OverlapHits", "SweepHits"),
 ]
 METHODS = [
     *("configure", "info", "objects", "update", "poses", "domains"),
     *("collisions", "nearest", "pick", "raycast", "tick"),
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),
+    *("nearest_many", "overlap_many", "sweep_many"),
 ]
 
 

@@ -37,9 +37,10 @@ def is_leaf(tree: BoxTree, node: int) -> bool:
 
 
 @inline
-def rows_in(tree: BoxTree, leaf: int) -> Integers:
+def run_of(tree: BoxTree, leaf: int) -> slice:
+    """Where its boxes are in the order."""
     first = _LEAF * (leaf - len(tree.bounds) // 2)
-    return tree.order[first : first + _LEAF]
+    return slice(first, first + _LEAF)
 
 
 @kernel
@@ -47,7 +48,7 @@ def _bound_nodes(tree: BoxTree, boxes: Aabbs) -> None:
     for node in range(len(tree.bounds) - 1, ROOT - 1, -1):
         low, high = splat(math.inf), splat(-math.inf)
         if is_leaf(tree, node):
-            for row in rows_in(tree, node):
+            for row in tree.order[run_of(tree, node)]:
                 box = box_at(boxes, row)
                 low, high = lower(low, box[0]), upper(high, box[1])
         else:

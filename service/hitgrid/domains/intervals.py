@@ -6,7 +6,7 @@ from hitgrid.arrays import Array, Bases, Flags, Integers, Owners, Quaternions, S
 from hitgrid.domains.filters import place_of
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.poses import Pose, PoseColumns, basis_of, composed, interpolated, load_pose
-from hitgrid.geometry.vectors import determinant
+from hitgrid.geometry.vectors import determinant, load
 from hitgrid.jit import Struct, inline, kernel, linked, metered, wide
 
 _JUST_BEFORE = 1 - 2.0**-30
@@ -103,14 +103,18 @@ def _lasts(start: Stance, end: Stance, slot: int) -> bool:
 
 @inline
 def _is_mover(start: Stance, end: Stance, slot: int) -> bool:
-    has_moved = False
+    """Ancestors last if it does, since their jumps and removals are its own too."""
+    if not _lasts(start, end, slot):
+        return False
+    (bodies, _, row), (later, _, later_row) = rows_of(start, slot), rows_of(end, slot)
+    if load(bodies.position, row) != load(later.position, later_row):
+        return True
     while slot:
-        if not _lasts(start, end, slot):
-            return False
         pose, parent = link_of(start, slot)
-        has_moved |= pose != link_of(end, slot)[0]
+        if pose != link_of(end, slot)[0]:
+            return True
         slot = parent
-    return has_moved
+    return False
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Addresses, Doubles, Flags, Integers, Slots, Vectors
-from hitgrid.domains.box_trees import ROOT, BoxTree, box_tree_at, is_leaf, rows_in
+from hitgrid.domains.box_trees import ROOT, BoxTree, box_tree_at, is_leaf, run_of
 from hitgrid.domains.cells import Box, Cells, box_at, cells_at
 from hitgrid.domains.hit_lists import MISSED
 from hitgrid.domains.joins import FULL, meet_box, second_of
@@ -128,7 +128,7 @@ def _descend(search: Search, cells: Cells, tree: BoxTree, best: Best) -> Best:
         if not _may_improve(_gap(box_at(tree.bounds, node), search.point), best):
             continue
         if is_leaf(tree, node):
-            best = _best_of(search, cells, rows_in(tree, node), best)
+            best = _best_of(search, cells, tree.order[run_of(tree, node)], best)
             continue
         left, right = box_at(tree.bounds, 2 * node), box_at(tree.bounds, 2 * node + 1)
         nearer = 2 * node + (_gap(right, search.point) < _gap(left, search.point))

@@ -117,7 +117,7 @@ def sweep_rows(
         near = _near(outlook, probe, 0.0, travel, workspace.slots)
         if near == FULL:
             return done
-        slots = _outside_group(outlook, workspace.slots[:near])
+        slots = workspace.slots[: _keep_outside_group(outlook, workspace.slots[:near])]
         if is_plain(scene):
             stop = first_stop(probe, scene.bodies, slots, travel)
             out_stops.slots[row] = stop.slot
@@ -130,20 +130,20 @@ def sweep_rows(
 
 
 @inline
-def _outside_group(outlook: Outlook, slots: Slots) -> Slots:
+def _keep_outside_group(outlook: Outlook, slots: Slots) -> int:
     count = 0
     for slot in slots:
         bodies, row = locate(outlook.scene, slot)
         slots[count] = slot
         count += not is_in_group(bodies, row, outlook.group)
-    return slots[:count]
+    return count
 
 
 @inline
 def _put_stop(stops: Stops, row: int, stop: Stop) -> None:
-    point, normal, depth = stop.contact
+    time, (point, normal, depth) = stop.time, stop.contact
     if stop.slot < 0:
-        point, normal, depth = splat(math.nan), splat(math.nan), math.inf
-    stops.times[row], stops.depths[row], stops.triangles[row] = stop.time, depth, stop.triangle
+        time, point, normal, depth = math.nan, splat(math.nan), splat(math.nan), math.nan
+    stops.times[row], stops.depths[row], stops.triangles[row] = time, depth, stop.triangle
     store(stops.points, row, point)
     store(stops.normals, row, normal)

@@ -116,6 +116,11 @@ class History:
         """It gets what room the frames leave, so that looking back never costs a tick."""
         self._lookback.trim(self._most_bytes - self._frame_bytes)
 
+    def moment_at(self, version: int) -> Moment | None:
+        """The latest tick's, if that made this version."""
+        latest = self._frames[-1].moment if self._frames else None
+        return latest if latest and latest.version == version else None
+
     def view(self, instant: float, keys: Keys, *, for_rays: bool) -> View:
         """A past tick, or the time until the next for a fraction. Calls come one at a time."""
         tick = int(instant)

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,6 @@ from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
 _FIRST_SLOTS = 16
 _SMALL_CHANGE = 1024
 _FEW_RAYS = 64
-_EVERYTHING, _PICKABLE = (QueryFilter(only, ANY_LAYER, NO_SLOTS) for only in (False, True))
 _BYTES_A_WORLD = 32 << 10
 _BYTES_A_SLOT = 280  # its rows, which stay when its object goes
 _BYTES_AN_OBJECT = 160  # its part of the grids and of the candidate pairs
@@ -50,6 +50,11 @@ class Contents(NamedTuple):
         """Nothing yet, under a new epoch."""
         facts, ids = Facts(Settings(), new_epoch(), NO_PAIRS), Ids(np.full(_FIRST_SLOTS, FREE))
         return cls(facts, Table(_FIRST_SLOTS, {}), ids, Catalogue(), IdempotencyCache())
+
+
+@lru_cache(256)
+def _shared_filter(pickable_only: bool, mask: int, group: int) -> QueryFilter:
+    return QueryFilter(pickable_only, mask, NO_SLOTS, group)
 
 
 def new_epoch() -> str:
@@ -304,7 +309,8 @@ class State:
             if instant is not None:
                 return self.history.view(instant, self.ids.keys, for_rays=rays > 0)
             bodies, data = self.table.bodies, self.table["data"]
-            moment = self.moment(may_be_flat=not key[1])
+            moment = self.history.moment_at(self.facts.version) if not key[1] else None
+            moment = moment or self.moment(may_be_flat=not key[1])
             columns = Columns(bodies, NO_SLOTS, bodies, data, data)
             self._views[key] = view = View(moment, columns, self.ids.keys, for_rays=rays > 0)
             return view
@@ -316,8 +322,7 @@ class State:
 
     def filter_of(self, query: Filtered, group: int, pickable_only: bool) -> QueryFilter:
         """Likewise, with the group that none of its questions sees."""
-        if query.mask is None and query.exclude is None and group == NO_GROUP:
-            return _PICKABLE if pickable_only else _EVERYTHING
-        excluded = NO_SLOTS if query.exclude is None else np.sort(self.ids.find(query.exclude))
         mask = ANY_LAYER if query.mask is None else query.mask
-        return QueryFilter(pickable_only, mask, excluded, group)
+        if query.exclude is None:
+            return _shared_filter(pickable_only, mask, group)
+        return QueryFilter(pickable_only, mask, np.sort(self.ids.find(query.exclude)), group)
