@@ -45,6 +45,16 @@ def test_a_hand_follows_an_arc(restart):
     assert world.tick().pairs.tolist() == []
 
 
+@pytest.mark.parametrize(("teleport", "seen"), [(False, ["hand", "on arc"]), (True, ["on arc"])])
+def test_the_history_has_the_same_arc(teleport, seen):
+    world = armed()
+    world.configure(history=2)
+    world.tick()
+    world.tick(update={"move": SWING["move"] | {"teleport": teleport}})
+    found = world.overlap(shape=BALL, position=[2, 12**0.5, 0], at_tick=2.5)
+    assert found.ids.tolist() == seen
+
+
 def test_without_sweep_rotation_it_follows_the_chord():
     assert armed(fast=True).tick(update=SWING).pairs.tolist() == [["hand", "on chord"]]
 
@@ -85,8 +95,12 @@ def joint(rng, key, parent):
     return fields | pose, patch, matrices
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_two_limbs_touch_when_their_flat_twins_do(seed):
+def test_two_limbs_touch_when_their_flat_twins_do():
+    times = [time for seed in range(8) for time in checked_times(seed)]
+    assert sum(0 < time < 1 for time in times) >= 16
+
+
+def checked_times(seed):
     rng, world, flat = np.random.default_rng(seed), hitgrid.World(), hitgrid.World()
     parents = [None, 0, 1, 2, None, 4, 5, 5]
     rows, patches, local = zip(*(joint(rng, *each) for each in enumerate(parents)), strict=True)
@@ -108,7 +122,7 @@ def test_two_limbs_touch_when_their_flat_twins_do(seed):
         for pair in flat.collisions(margin=0.05).pairs.tolist():
             near.setdefault(tuple(pair), []).append(time)
     assert touching.keys() <= found.keys() <= near.keys()
-    assert any(0 < time < 1 for time in found.values())
     for pair, time in found.items():
         assert time <= touching.get(pair, 1) + 0.01
         assert abs(np.array(near[pair]) - time).min() <= TIMES[1]
+    return found.values()
