@@ -8,12 +8,12 @@ from hitgrid.domains.scene import Scene, seen
 from hitgrid.jit import refuse_if_brief
 
 _PILE = 64  # boxes in a domain
-_TESTS_A_BOX = 64  # that rays could make in the time that it takes to look for its copies
+TESTS_A_BOX = 64  # that rays could make in the time that it takes to look for its copies
 _GEOMETRY = "shape volume size model position rotation scale has_matrix matrix".split()  # noqa: SIM905
 
 
 def is_worth_thinning(grid: Grid, rays: int) -> bool:
-    return grid.crowding > _PILE and rays * grid.crowding > _TESTS_A_BOX * len(grid)
+    return grid.crowding > _PILE and rays * grid.crowding > TESTS_A_BOX * len(grid)
 
 
 def thinned(grid: Grid, scene: Scene, query_filter: QueryFilter) -> list[Grid]:

@@ -8,14 +8,14 @@ import math
 from typing import Any, NamedTuple
 
 from hitgrid.arrays import Array, Doubles, Integers, Slots
-from hitgrid.domains.filters import QueryFilter, is_in_group, place_of, sees
+from hitgrid.domains.filters import QueryFilter, filter_at, is_in_group, place_of, sees
 from hitgrid.domains.intervals import pose_between, pose_columns
-from hitgrid.domains.scene import Scene, locate
+from hitgrid.domains.scene import Scene, locate, scene_at
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.bounds import fit_one
 from hitgrid.geometry.poses import load_pose, store_pose
 from hitgrid.geometry.vectors import load, store
-from hitgrid.jit import Struct, inline, kernel, linked, metered
+from hitgrid.jit import Struct, inline, kernel, linked, metered, struct_finder
 
 UNSEEN = -1
 
@@ -28,12 +28,16 @@ class Workspace(Struct):
     stage_rows: Slots  # 0, 1, 2 and so on
 
 
-class Questions(Struct):
-    """What the rows of a query have in common, and what each has of its own."""
+workspace_at = struct_finder(Workspace)
 
-    scene: Scene
-    query_filter: QueryFilter
-    workspace: Workspace
+
+class Questions(NamedTuple):
+    """What the rows of a query share, by address, which is quickest to pass; and what they own."""
+
+    scene: int
+    query_filter: int
+    workspace: int
+    room: int  # its length
     groups: Integers  # that are not seen; one or each
     instants: Doubles  # likewise; all lie in the scene's interval
 
@@ -56,8 +60,10 @@ def row_in(column: Array, row: int) -> Any:
 def outlook_of(questions: Questions, row: int) -> Outlook:
     group = questions.groups[row_in(questions.groups, row)]
     instant = questions.instants[row_in(questions.instants, row)]
-    fraction, stage = instant - math.floor(instant), questions.workspace.stage
-    return Outlook(questions.scene, questions.query_filter, group, fraction, stage)
+    fraction, stage = instant - math.floor(instant), workspace_at(questions.workspace).stage
+    return Outlook(
+        scene_at(questions.scene), filter_at(questions.query_filter), group, fraction, stage
+    )
 
 
 @inline

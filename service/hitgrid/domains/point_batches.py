@@ -10,7 +10,15 @@ from hitgrid.domains.box_trees import ROOT, BoxTree, box_tree_at, is_leaf, run_o
 from hitgrid.domains.cells import Box, Cells, box_at, cells_at
 from hitgrid.domains.hit_lists import MISSED
 from hitgrid.domains.joins import FULL, meet_box, second_of
-from hitgrid.domains.outlooks import UNSEEN, Outlook, Questions, outlook_of, row_in, sight_of
+from hitgrid.domains.outlooks import (
+    UNSEEN,
+    Outlook,
+    Questions,
+    outlook_of,
+    row_in,
+    sight_of,
+    workspace_at,
+)
 from hitgrid.geometry.queries.distance import nearest_on
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -26,20 +34,20 @@ from hitgrid.geometry.vectors import (
     sub,
     upper,
 )
-from hitgrid.jit import Struct, inline, kernel, linked, metered, scratch, spend
+from hitgrid.jit import inline, kernel, linked, metered, scratch, spend
 
 _FEW_BOXES = 64  # in a grid, which are all tried however far they are
 _EARLY = 1 - 1e-12
 _new_nodes = scratch(np.int64, 64)
 
 
-class Points(Struct):
+class Points(NamedTuple):
     points: Vectors
     reaches: Doubles  # one or each
     signed: bool
 
 
-class Neighbours(Struct):
+class Neighbours(NamedTuple):
     slots: Slots
     distances: Doubles
     points: Vectors
@@ -61,10 +69,10 @@ class Best(NamedTuple):
 @kernel
 def search_grids(questions: Questions, asked: Points, rows: Integers, out: Neighbours) -> None:
     """Look about one domain far."""
-    found = questions.workspace.slots
+    found = workspace_at(questions.workspace).slots
     for row in rows:
         (search, best), searched = _start(questions, asked, row), math.inf
-        for address in questions.scene.grids:
+        for address in search.outlook.scene.grids:
             cells = cells_at(address)
             radius = math.inf if len(cells.boxes) <= _FEW_BOXES else cells.size
             reach = greater(lesser(best.distance, radius), 0.0)
@@ -88,7 +96,7 @@ def search_trees(
     """There is a `BoxTree` for each of the scene's grids."""
     for row in rows:
         search, best = _start(questions, asked, row)
-        for at, address in enumerate(questions.scene.grids):
+        for at, address in enumerate(search.outlook.scene.grids):
             best = _descend(search, cells_at(address), box_tree_at(trees[at]), best)
         _put(out, row, search, best)
 

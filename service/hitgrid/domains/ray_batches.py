@@ -1,6 +1,7 @@
 """Casts a batch of rays."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from hitgrid.domains.hit_lists import COLUMNS, MISSED, HitRows
 from hitgrid.domains.outlooks import Questions, outlook_of, row_in
 from hitgrid.geometry.queries.ray import Ray, facing
 from hitgrid.geometry.vectors import along, load, splat, store, unit
-from hitgrid.jit import Struct, inline, kernel, metered, prefetch, scratch
+from hitgrid.jit import inline, kernel, metered, prefetch, scratch
 
 _AHEAD = 2  # rays
 _new_hits = scratch(np.float64, 1, COLUMNS)
 
 
-class Rays(Struct):
+class Rays(NamedTuple):
     origins: Vectors  # one or each
     directions: Vectors
     reaches: Doubles  # one or each
@@ -24,7 +25,7 @@ class Rays(Struct):
     backfaces: bool
 
 
-class FirstHits(Struct):
+class FirstHits(NamedTuple):
     slots: Slots
     distances: Doubles
     points: Vectors

@@ -4,6 +4,7 @@ A kernel stops at the first row that it has no room for, and returns how many it
 """
 
 import math
+from typing import NamedTuple
 
 from hitgrid.arrays import Doubles, Integers, Quaternions, Slots, Vectors
 from hitgrid.domains.filters import is_in_group
@@ -17,18 +18,19 @@ from hitgrid.domains.outlooks import (
     put_all_on_stage,
     row_in,
     sight_of,
+    workspace_at,
 )
-from hitgrid.domains.scene import is_plain, locate
+from hitgrid.domains.scene import is_plain, locate, scene_at
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.queries.intersection import keep_touched
 from hitgrid.geometry.queries.probe import place
 from hitgrid.geometry.queries.shape_cast import Stop, first_stop
 from hitgrid.geometry.rotations import load_quaternion
 from hitgrid.geometry.vectors import ZERO, Vec, load, splat, store
-from hitgrid.jit import Struct, inline, kernel, metered, spend
+from hitgrid.jit import inline, kernel, metered, spend
 
 
-class Probes(Struct):
+class Probes(NamedTuple):
     """A shape, as in a table's columns, and its poses."""
 
     shape: int
@@ -40,7 +42,7 @@ class Probes(Struct):
     scales: Vectors  # likewise
 
 
-class Stops(Struct):
+class Stops(NamedTuple):
     slots: Slots
     times: Doubles
     points: Vectors
@@ -86,7 +88,7 @@ def overlap_rows(
     out_slots: Slots,
 ) -> tuple[int, int]:
     """Also returns how many finds it has listed."""
-    slots, count, work = questions.workspace.slots, 0, 0
+    slots, count, work = workspace_at(questions.workspace).slots, 0, 0
     for done, row in enumerate(rows):
         outlook = outlook_of(questions, row)
         _place_row(probe, probes, row)
@@ -110,7 +112,7 @@ def sweep_rows(
     rows: Integers,
     out_stops: Stops,
 ) -> int:
-    scene, workspace = questions.scene, questions.workspace
+    scene, workspace = scene_at(questions.scene), workspace_at(questions.workspace)
     for done, row in enumerate(rows):
         outlook, travel = outlook_of(questions, row), load(travels, row)
         _place_row(probe, probes, row)

@@ -4,6 +4,7 @@ Whatever arrives leaves as a writable C-ordered array of one type, since any oth
 make a kernel compile again in the middle of a request.
 """
 
+import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from hitgrid.arrays import Array
 from hitgrid.limits import MAX_ID, MAX_ID_CHARACTERS, MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.fields import ID_SCHEMA, affine_fault, check_id, column_major
 
-_LONG_COLUMN = 64
+_FEW_ROWS, _LONG_COLUMN = 8, 64
 _SMALL_ARRAY = 4096
 _FLOAT, _INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 _LARGEST_FLOAT = sys.float_info.max
@@ -154,12 +155,16 @@ def _within(array: Array, low: float, high: float, reason: str) -> Array:
 
 
 def _numbers(value: Any, width: int | None) -> Array:
-    reason = "must be finite, and within the limit of ±1e12"
-    return _within(_floats(value, width), -MAX_LENGTH, MAX_LENGTH, reason)
+    array = _floats(value, width)
+    if len(array) <= _FEW_ROWS and math.hypot(*array.ravel().tolist()) <= MAX_LENGTH:
+        return array
+    return _within(array, -MAX_LENGTH, MAX_LENGTH, "must be finite, and within the limit of ±1e12")
 
 
 def _nonzero_rows(value: Any, width: int | None) -> Array:
     array = _numbers(value, width)
+    if len(array) <= _FEW_ROWS and all(map(any, array.tolist())):
+        return array
     if np.count_nonzero(np.einsum("ij,ij->i", array, array)) < len(array):  # or squares underflow
         _refuse(~array.any(axis=1), "must not be zero")
     return array

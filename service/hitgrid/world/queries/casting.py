@@ -1,13 +1,11 @@
 """The `raycast` query."""
 
-from functools import partial
-
 import numpy as np
 
 from hitgrid.arrays import Array, Integers
 from hitgrid.domains import hit_lists
 from hitgrid.domains.bundles import bundled
-from hitgrid.domains.duplicates import is_worth_thinning, thinned
+from hitgrid.domains.duplicates import TESTS_A_BOX, is_worth_thinning, thinned
 from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.outlooks import Questions
 from hitgrid.domains.ray_batches import FirstHits, Rays, cast_many, list_many
@@ -40,20 +38,19 @@ def raycast(state: State, request: Raycast) -> RayHits:
         for column, values, missing in zip((slots, *columns), listed, _MISS, strict=True):
             column[:], column[askers[firsts]] = missing, values[firsts]
     else:
-        may_thin = request.at_tick is None and rows.is_filtered_alike
+        may_thin = count > TESTS_A_BOX and request.at_tick is None and rows.is_filtered_alike
         _cast(rows, rays, FirstHits(slots, *columns), may_thin=may_thin)
     return RayHits(state.ids.of(slots), *columns, hits=hits)
 
 
 def _cast(rows: Rows, rays: Rays, out_hits: FirstHits, *, may_thin: bool) -> None:
-    def answer(view: View, questions: Questions, some: Integers) -> None:
+    def answer(questions: Questions, some: Integers) -> None:
         turns = bundled(view.grids, rays.origins, rays.directions, some)
         cast_many(questions, rays, some, turns, out_hits)
 
-    for whole, some in rows.by_view(for_rays=True):
-        is_piled = may_thin and any(is_worth_thinning(grid, len(some)) for grid in whole.grids)
-        view = _without_copies(whole, rows.query_filter, len(some)) if is_piled else whole
-        rows.answer(view, some, partial(answer, view), _GRAIN)
+    for view, some in rows.by_view(for_rays=True):
+        thin = _without_copies(view, rows.query_filter, len(some)) if may_thin else view
+        rows.answer(thin, some, answer, _GRAIN)
 
 
 def _list_hits(state: State, rows: Rows, rays: Rays, wanted: int) -> tuple[Integers, list[Array]]:
@@ -80,6 +77,8 @@ def _list_hits(state: State, rows: Rows, rays: Rays, wanted: int) -> tuple[Integ
 
 
 def _without_copies(view: View, query_filter: QueryFilter, rays: int) -> View:
+    if not any(is_worth_thinning(grid, rays) for grid in view.grids):
+        return view
     grids = []
     for grid in view.grids:
         is_pile = is_worth_thinning(grid, rays)

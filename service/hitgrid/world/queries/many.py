@@ -52,7 +52,7 @@ def overlap_many(state: State, query: OverlapMany) -> OverlapHits:
     finds = Finds(state.limits, "positions", NO_SLOTS)
 
     def answer(questions: Questions, some: Integers) -> int:
-        room = len(questions.workspace.slots) + min(_FINDS_A_ROW * len(some), _MOST_FINDS_A_CALL)
+        room = questions.room + min(_FINDS_A_ROW * len(some), _MOST_FINDS_A_CALL)
         askers, slots = np.empty(room, np.int64), np.empty(room, np.int64)
         done, count = overlap_rows(
             questions, own_probe(), probes, query.margin, some, askers, slots

@@ -28,12 +28,12 @@ def nearest(state: State, query: Nearest) -> Neighbours:
         refuse_if_brief()
 
     def best(found: list[Array], reach: float) -> list[Neighbour]:
-        slots = seen(scene, query_filter, np.concatenate(found))
+        slots = seen(scene, query_filter, np.concatenate(found) if len(found) > 1 else found[0])
         bodies, rows, _ = Staged.of(view, query.at_tick, slots)
         distances, points = nearest_points(bodies, rows, point, reach, query.k)
         return [
-            Neighbour(state.ids.one(slots[row]), distance, tuple(points[row].tolist()))
-            for row in np.lexsort((scene.keys[slots], distances))[: query.k].tolist()
+            Neighbour(state.ids.one(slots.item(row)), distance, tuple(points[row].tolist()))
+            for row in np.lexsort((scene.keys.take(slots), distances))[: query.k].tolist()
             if (distance := distances.item(row)) <= reach and distance < math.inf
         ]
 

@@ -59,25 +59,30 @@ class Rows:
             halves, start = halves.take(order), 0
             while start < len(order):
                 stop = int(halves.searchsorted(half := halves.item(start), "right"))
-                yield state.view(half / 2, rays=rays), order[start:stop]
+                # Only the first is free, or one call could hold a world for as long as it liked.
+                yield state.view(half / 2, rays=rays, is_counted=start > 0), order[start:stop]
                 start = stop
+                checkpoint()
 
     def answer(self, view: View, rows: Integers, answer: Answer, grain: int) -> None:
         """`grain` is the least number of rows that is worth a thread."""
+        if len(rows) < 2 * grain:
+            self._work(view, rows, answer)
+        else:
+            in_chunks(lambda a, b: self._work(view, rows[a:b], answer), len(rows), grain)
+
+    def _work(self, view: View, rows: Integers, answer: Answer) -> None:
         instants = _NO_FRACTIONS if self._instants is None else self._instants
-
-        def work(start: int, stop: int) -> None:
-            workspace = workspace_for(0)
-            while start < stop:
-                asked = Questions(view.scene, self.query_filter, workspace, self._groups, instants)
-                if (done := answer(asked, rows[start:stop])) is None:
-                    return
-                if not done:
-                    workspace = workspace_for(_GROWTH * len(workspace.slots))
-                start += done
-                checkpoint()
-
-        in_chunks(work, len(rows), grain)
+        shared, workspace = (view.scene.address, self.query_filter.address), workspace_for(0)
+        while True:
+            room = len(workspace.slots)
+            done = answer(Questions(*shared, workspace.address, room, self._groups, instants), rows)
+            if done is None or done == len(rows):
+                return
+            if not done:
+                workspace = workspace_for(_GROWTH * room)
+            rows = rows[done:]
+            checkpoint()
 
     def answer_all(self, answer: Answer, grain: int) -> None:
         """Likewise, in every view."""

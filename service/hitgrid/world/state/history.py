@@ -5,18 +5,21 @@ the next tick.
 """
 
 from collections import deque
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 
 from hitgrid.arrays import Doubles, Keys
 from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.models import ShapeModel
-from hitgrid.world.state.lookback import SEEN, Lookback
+from hitgrid.jit import refuse_if_brief, uncounted
+from hitgrid.world.state.lookback import SEEN, SHORT_COLUMN, Lookback
 from hitgrid.world.state.table import Table
 from hitgrid.world.state.undo import Undo
 from hitgrid.world.state.view import Moment, View
 
 _BYTES_A_FRAME = 1024
+_FEW_FRAMES = 16
 
 
 @dataclass
@@ -121,7 +124,7 @@ class History:
         latest = self._frames[-1].moment if self._frames else None
         return latest if latest and latest.version == version else None
 
-    def view(self, instant: float, keys: Keys, *, for_rays: bool) -> View:
+    def view(self, instant: float, keys: Keys, *, for_rays: bool, is_counted: bool) -> View:
         """A past tick, or the time until the next for a fraction. Calls come one at a time."""
         tick = int(instant)
         kind = {"between": tick != instant, "for_rays": for_rays}
@@ -131,7 +134,11 @@ class History:
             raise self._refusal(instant, "")
         frames = list(islice(self._frames, tick - self._frames[0].tick, None))
         undos = [frame.undo for frame in frames]
-        view = self._lookback.view(tick, frames[0].moment, undos, keys, **kind)
+        is_quick = len(self._table) <= SHORT_COLUMN and len(undos) <= _FEW_FRAMES
+        if not is_quick:
+            refuse_if_brief()
+        with nullcontext() if is_quick or is_counted else uncounted():
+            view = self._lookback.view(tick, frames[0].moment, undos, keys, **kind)
         self._trim_lookback()
         return view
 

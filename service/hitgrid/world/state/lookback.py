@@ -4,7 +4,6 @@ A query reads an old copy of a column, or the present one, and patches of the ro
 it. All here is a cache, which is kept for as long as it is true and there is room.
 """
 
-from contextlib import nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from hitgrid.domains.grid import Grid
 from hitgrid.domains.intervals import STILL, Interval, Links, Stance, movers_among
 from hitgrid.domains.ways import grids_through
 from hitgrid.geometry.bodies import Bodies
-from hitgrid.jit import uncounted
 from hitgrid.world.state.table import LOCAL_POSE, POSE, Table, assign
 from hitgrid.world.state.undo import Rows, Undo, merged
 from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
@@ -25,8 +23,7 @@ SEEN = frozenset({*Bodies._fields, *Links._fields, "data"} - {"static", "mask"})
 
 _MOST_PATCHES = 2048  # with more, a copy of the column soon pays for itself,
 _COPIED_FROM = 64  # if they are at least one of its rows in this many
-_SHORT_COLUMN = 1024  # is always copied, which is quicker than patching, and outlasts writes
-_FEW_UNDOS = 16
+SHORT_COLUMN = 1024  # is always copied, which is quicker than patching, and outlasts writes
 _MOST_KEPT = 64
 _BYTES_A_PATCH = 450
 
@@ -88,7 +85,7 @@ def _step(name: str, present: Array, undos: list[Undo]) -> _Step:
     column = present if base is None else base
     rows = merged(saved, len(column))
     few = max(_MOST_PATCHES, len(column) // _COPIED_FROM)
-    if len(column) > _SHORT_COLUMN and len(rows[0]) <= few:
+    if len(column) > SHORT_COLUMN and len(rows[0]) <= few:
         return _Step(base, rows)
     column = column.copy()
     assign(column, *rows)
@@ -164,16 +161,14 @@ class Lookback:
         for_rays: bool,
     ) -> View:
         """At a tick, or between it and the next. There is an undo for it and for each later one."""
-        is_quick = len(self._table) <= _SHORT_COLUMN and len(undos) <= _FEW_UNDOS
-        with nullcontext() if is_quick else uncounted():
-            start, interval = self._past(tick, undos), STILL
-            if between:
-                end = self._past(tick + 1, undos[1:])
-                if tick not in self._spans:
-                    self._spans[tick] = _Span.of(start, end, undos[0], moment.grids)
-                movers, grids, _ = self._spans[tick]
-                moment = Moment(moment.version, grids)
-                interval = Interval(movers, start.stance, end.stance)
+        start, interval = self._past(tick, undos), STILL
+        if between:
+            end = self._past(tick + 1, undos[1:])
+            if tick not in self._spans:
+                self._spans[tick] = _Span.of(start, end, undos[0], moment.grids)
+            movers, grids, _ = self._spans[tick]
+            moment = Moment(moment.version, grids)
+            interval = Interval(movers, start.stance, end.stance)
         view = View(moment, start.columns, keys, for_rays=for_rays, interval=interval)
         self._views[tick, between, for_rays] = view
         return view

@@ -296,10 +296,18 @@ class State:
             return Moment(facts.version, Grid.flat(self.table.bodies, facts.used_slots, 0.0))
         return Moment(facts.version, self.index.grids)
 
-    def view(self, instant: float | None = None, *, rays: int = 0, gridded: bool = False) -> View:
+    def view(
+        self,
+        instant: float | None = None,
+        *,
+        rays: int = 0,
+        gridded: bool = False,
+        is_counted: bool = False,
+    ) -> View:
         """The past or the present, for a query by a shape, or by so many rays.
 
-        The present has true grids, even in a small world, if it is to be `gridded`.
+        The present has true grids, even in a small world, if it is to be `gridded`. Working out
+        a view of the past is charged to the call's budget only if it `is_counted`.
         """
         key = rays > 0, gridded or rays > _FEW_RAYS
         if instant is None and (view := self._views.get(key)):
@@ -307,7 +315,9 @@ class State:
         wait_until_free(self._preparing)
         with self._preparing:
             if instant is not None:
-                return self.history.view(instant, self.ids.keys, for_rays=rays > 0)
+                return self.history.view(
+                    instant, self.ids.keys, for_rays=rays > 0, is_counted=is_counted
+                )
             bodies, data = self.table.bodies, self.table["data"]
             moment = self.history.moment_at(self.facts.version) if not key[1] else None
             moment = moment or self.moment(may_be_flat=not key[1])
