@@ -8,6 +8,7 @@ EXPORTS = [
     *("Client", "AsyncClient", "RemoteWorld", "AsyncRemoteWorld"),
     *("AccessError", "NoReplyError", "StorageError", "UnavailableError"),
     *("GapEvent", "PickEvent", "TickEvent", "UpdateEvent"),
+    "Batched",
     *("LookAtCamera", "MatrixCamera", "Mouse", "Viewport"),
     *("Move", "Object", "Patch", "Spawn", "Update"),
     *("Box", "Capsule", "Cylinder", "Hull", "Mesh", "Sphere"),
@@ -21,6 +22,7 @@ METHODS = [
     *("collisions", "nearest", "pick", "raycast", "tick"),
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),
+    "batch",
 ]
 
 
