@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from hitgrid.errors import NO_FAULT, NO_MEMORY, HitgridError, InvalidInputError, StorageError
@@ -27,11 +26,17 @@ class BatchRun:
     def __init__(self, payload: Payload, guest: Guest | None, codec: Codec, limits: Limits) -> None:
         self.payload, self.guest, self._codec, self._limits = payload, guest, codec, limits
         self.acting = acting(BATCH, payload)
+        self._calls: list[Call] | None = None
         self._results: list[bytes] = []
 
-    @cached_property
+    @property
     def calls(self) -> list[Call]:
         """Read from the payload, checked, and narrowed to what the caller may see."""
+        if self._calls is None:  # in Python 3.11, `cached_property` has one lock for all instances
+            self._calls = self._read()
+        return self._calls
+
+    def _read(self) -> list[Call]:
         batch = self._codec.read(BATCH, self.payload)
         assert isinstance(batch, Batch)  # noqa: S101
         calls = self.guest.admitted(batch.calls) if self.guest else batch.calls
