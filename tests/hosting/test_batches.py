@@ -6,7 +6,7 @@ from time import sleep
 import pytest
 
 from hitgrid.errors import LimitError, UnavailableError
-from hitgrid.hosting import quick
+from hitgrid.hosting import batches, quick
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.workers import Workers
 from hitgrid.jit import refuse_if_brief
@@ -16,12 +16,13 @@ from hitgrid.world import engine
 from .test_sharing import DOLPHIN, MARK, ids, is_at_once, slow  # noqa: F401 - a fixture
 
 SLOW = {"nearest": {"point": [0, 0, 0], "k": MARK}}
+HULL = {"type": "hull", "points": [[5, 0, 0], [6, 0, 0], [5, 1, 0], [5, 0, 1]]}
 FRAME = [{"tick": {"update": {"move": {"ids": ["dolphin"]}}}}, {"pick": PICK.example}]
 
 
 async def small_world(rig):
     await rig.call("w", "configure", persist=False)
-    await rig.call("w", "update", upsert=[DOLPHIN])
+    await rig.call("w", "update", upsert=[DOLPHIN, {"id": 0, "shape": HULL}])
 
 
 def before_picks(monkeypatch, step):
@@ -52,6 +53,16 @@ def test_the_calls_share_one_budget(hosted, monkeypatch):
             await rig.call("w", "batch", Guest("max_token_seconds", 0.1), calls=FRAME[1:] * 20)
 
 
+def test_a_reply_stops_growing_at_its_limit(hosted, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_REPLY_BYTES", 100)
+
+    @hosted()
+    async def _(rig):
+        await small_world(rig)
+        _, picked, refused = (await rig.call("w", "batch", calls=[*FRAME, FRAME[1]]))["results"]
+        assert (picked["id"], refused["error"]["type"]) == ("dolphin", "/problems/limit")
+
+
 def test_a_try_that_stops_after_its_write_goes_on_and_lets_no_write_in(hosted, monkeypatch):
     monkeypatch.setattr(quick, "_QUICK_SECONDS", 60)
 
@@ -67,6 +78,19 @@ def test_a_try_that_stops_after_its_write_goes_on_and_lets_no_write_in(hosted, m
         assert (frame.done(), rig.host.infos()[0].version) == (False, 4)
         assert [each["version"] for each in (await frame)["results"]] == [4, 4]
         assert (await tick)["version"] == 5
+
+
+def test_a_tick_that_fits_a_volume_to_a_model_is_left_to_a_thread(hosted, monkeypatch):
+    monkeypatch.setattr(quick, "_QUICK_SECONDS", 60)
+    turn = [{"tick": {"update": {"move": {"ids": [0], "rotations": [[0, 1, 0, 1]]}}}}]
+
+    @hosted()
+    async def _(rig):
+        await small_world(rig)
+        for tick, volume in enumerate(("exact", "aabb"), 1):
+            await rig.call("w", "update", patch=[{"id": 0, "volume": volume}])
+            at_once, reply = await is_at_once(rig.call("w", "batch", calls=turn))
+            assert (at_once, reply["results"][0]["tick"]) == (volume == "exact", tick)
 
 
 @pytest.mark.parametrize(("fault", "status"), [(MemoryError, 507), (KeyError, 500), (None, 503)])

@@ -3,7 +3,6 @@
 from time import time
 from typing import Annotated
 
-import jwt
 import typer
 
 from hitgrid.errors import InvalidInputError
@@ -29,10 +28,15 @@ def token(
     seconds: Annotated[int, typer.Option(min=1, max=_TEN_YEARS, help="How long it lasts.")] = 3600,
 ) -> None:
     """Print a token that lets a browser into one world, signed with HITGRID_TOKEN_SECRET."""
+    import jwt  # noqa: PLC0415
+
     if (secret := load(Signing).token_secret) is None:
         raise InvalidInputError.at("HITGRID_TOKEN_SECRET", "must be set, as it is for the server")
     named = ",".join(ops).replace(",", " ").split() if ops else None
     given = {"exp": int(time()) + seconds, "world": world, "ops": named, "mask": mask, "sub": sub}
     claims = {name: value for name, value in given.items() if value is not None}
     Claims.parse(claims)
-    typer.echo(jwt.encode(claims, secret.get_secret_value(), ALGORITHM))
+    try:
+        typer.echo(jwt.encode(claims, secret.get_secret_value(), ALGORITHM))
+    except jwt.InvalidKeyError as error:
+        raise InvalidInputError.at("HITGRID_TOKEN_SECRET", str(error)) from None

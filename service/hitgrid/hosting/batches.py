@@ -4,7 +4,14 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from hitgrid.errors import NO_FAULT, NO_MEMORY, HitgridError, InvalidInputError, StorageError
+from hitgrid.errors import (
+    NO_FAULT,
+    NO_MEMORY,
+    HitgridError,
+    InvalidInputError,
+    LimitError,
+    StorageError,
+)
 from hitgrid.hosting.codec import Codec
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.resident import Resident
@@ -17,6 +24,8 @@ from hitgrid.schema.wire import Payload, encode, join_results
 
 Render = Callable[[Any], bytes]
 
+MAX_REPLY_BYTES = 256 << 20  # or a small body could ask for a thousand lists of a whole world
+
 _log = logging.getLogger(__name__)
 
 
@@ -28,6 +37,7 @@ class BatchRun:
         self.acting = acting(BATCH, payload)
         self._calls: list[Call] | None = None
         self._results: list[bytes] = []
+        self._reply_bytes = 0
 
     @property
     def calls(self) -> list[Call]:
@@ -56,12 +66,13 @@ class BatchRun:
         for call in self.calls[len(self._results) :]:
             checkpoint()
             perform = self._write if call.operation.writes else self._ask
-            self._results.append(perform(world, call, render))
+            self._results.append(result := perform(world, call, render))
+            self._reply_bytes += len(result)
         return join_results(self._results, self.payload.reply_format)
 
     def give_up(self, error: HitgridError) -> bytes:
         """The reply in which the write stands, and every query has this error."""
-        failures = [encode(error, self.payload.reply_format)] * (len(self.calls) - 1)
+        failures = [self._failure(error)] * (len(self.calls) - 1)
         return join_results([self._results[0], *failures], self.payload.reply_format)
 
     def _write(self, world: Resident, call: Call, render: Render) -> bytes:
@@ -73,15 +84,21 @@ class BatchRun:
         return body
 
     def _ask(self, world: Resident, call: Call, render: Render) -> bytes:
+        if self._reply_bytes > MAX_REPLY_BYTES:
+            message = f"the results before this one are past the limit of {MAX_REPLY_BYTES:,} bytes"
+            return self._failure(LimitError(f"{message}; ask it in another batch"))
         try:
             body: bytes = world.perform(call.operation, call.request, render)
         except StoppedError:
             raise
         except HitgridError as error:
-            return encode(error, self.payload.reply_format)
+            return self._failure(error)
         except MemoryError:
-            return encode(StorageError(NO_MEMORY), self.payload.reply_format)
+            return self._failure(StorageError(NO_MEMORY))
         except Exception:  # noqa: BLE001 - the other results must get through
             _log.exception("a batch's %s failed", call.name)
-            return encode(HitgridError(NO_FAULT), self.payload.reply_format)
+            return self._failure(HitgridError(NO_FAULT))
         return body
+
+    def _failure(self, error: HitgridError) -> bytes:
+        return encode(error, self.payload.reply_format)

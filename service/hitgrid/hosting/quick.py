@@ -22,10 +22,11 @@ from hitgrid.schema.requests import Pick, Tick
 from hitgrid.schema.wire import Format, Payload, encode, read_request
 
 _QUICK_SECONDS = 0.001
+_MOST_SHARES = 3  # a batch has that long for each of its calls, up to so many
 _SMALL_BODY = 32 << 10
 _SMALL_REPLY = 10_000  # elements of columns
 _FEW_HITS = 8  # each may bring 4 KiB of data
-_SMALL_WORLD = 256  # objects
+_SMALL_WORLD = 256  # objects, and also hulls and meshes
 
 
 def try_at_once(
@@ -40,7 +41,8 @@ def try_at_once(
     render = partial(_render, payload.reply_format)
     if guest:
         request = guest.narrowed(request)
-    return _try(backoff, world.perform, operation, request, render, guest and guest.subject)
+    work = partial(world.perform, operation, request, render, guest and guest.subject)
+    return _try(work, _QUICK_SECONDS, backoff)
 
 
 def try_batch_at_once(world: Resident, run: BatchRun) -> bytes | None:
@@ -52,16 +54,17 @@ def try_batch_at_once(world: Resident, run: BatchRun) -> bytes | None:
         return None
     if not all(_is_suited(world, call.operation) and _is_plain(call.request) for call in run.calls):
         return None
-    return _try(backoff, run.finish, world, partial(_render, run.payload.reply_format))
+    work = partial(run.finish, world, partial(_render, run.payload.reply_format))
+    return _try(work, _QUICK_SECONDS * min(len(run.calls), _MOST_SHARES), backoff)
 
 
-def _try(backoff: Backoff, work: Callable[..., bytes], *arguments: Any) -> bytes | None:
-    budget, started = Budget(_QUICK_SECONDS, is_brief=True), monotonic()
+def _try(work: Callable[[], bytes], seconds: float, backoff: Backoff) -> bytes | None:
+    budget, started = Budget(seconds, is_brief=True), monotonic()
     try:
-        body = budget.run(work, *arguments)
+        body = budget.run(work)
     except OutOfTimeError as error:
         # A try that ends early, as before an index is built, has wasted next to nothing.
-        if isinstance(error, _LargeReplyError) or monotonic() - started >= _QUICK_SECONDS:
+        if isinstance(error, _LargeReplyError) or monotonic() - started >= seconds:
             backoff.failed()
         return None
     backoff.succeeded()
@@ -85,7 +88,8 @@ def _is_suited(world: Resident, operation: Operation[Any]) -> bool:
     if operation not in (TICK, UPDATE) or state.facts.settings.persist or not state.is_small:
         return False
     was_large = len(state.table) > 4 * _SMALL_WORLD
-    return world.summary.info.objects <= _SMALL_WORLD and not (was_large or state.catalogue.models)
+    held = max(world.summary.info.objects, len(state.catalogue.models))
+    return held <= _SMALL_WORLD and not was_large
 
 
 def _is_plain(request: RequestModel | None) -> bool:

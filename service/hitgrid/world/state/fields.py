@@ -23,7 +23,7 @@ from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.models import HullModel, MeshModel, ShapeModel
 from hitgrid.geometry.motion import find_starts
 from hitgrid.geometry.vectors import ZERO, Vec, length, load, quotient, splat
-from hitgrid.jit import in_chunks, kernel
+from hitgrid.jit import in_chunks, kernel, refuse_if_brief
 from hitgrid.limits import MAX_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
@@ -156,6 +156,7 @@ def fit_bounds(state: State, slots: Slots) -> float:
     if models := state.catalogue.models:
         bounded = slots[table["volume"][slots] != EXACT]
         for address in set(table["model"][bounded].tolist()) - {NO_MODEL}:
+            refuse_if_brief()  # a volume is fitted to every corner, with no stop
             models[address].fit_volumes()
     return max(in_chunks(lambda a, b: fit(table.bodies, slots[a:b]), len(slots), 8192))
 
