@@ -16,6 +16,7 @@ EXPORTS = [
     *("Ticked", "Collisions", "Contacts", "Clashes"),
     *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
+    *("AllRayHits", "NearestHits", "OverlapHits", "SweepHits"),
 ]
 METHODS = [
     *("configure", "info", "objects", "update", "poses", "domains"),
@@ -23,6 +24,7 @@ METHODS = [
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),
     "batch",
+    *("nearest_many", "overlap_many", "sweep_many"),
 ]
 
 
