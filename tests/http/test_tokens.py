@@ -23,8 +23,6 @@ GAME = "https://game.example"
 BALL = {"type": "sphere", "radius": 1.5}
 SAIL = {"vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "triangles": [[0, 1, 2]]}
 
-pytestmark = pytest.mark.usefixtures("server")  # which makes `--cluster` run these too
-
 
 def signed(claims, secret=SECRET, algorithm="HS256"):
     """By RFC 7515 alone, as a game's server in any language would."""
@@ -51,10 +49,8 @@ def ask(room, key, name="pick", body=PICK.example):
 
 
 @pytest.fixture(scope="module")
-def guarded(serve, request):
+def guarded(serve):
     variables = {"HITGRID_API_KEY": FULL, "HITGRID_READ_KEY": READ, "HITGRID_TOKEN_SECRET": SECRET}
-    if request.config.getoption("cluster"):
-        variables |= request.getfixturevalue("cluster").variables
     with serve("--access-log", "--cors-origin", GAME, **variables) as running:
         running.wait_for("Ready")
         yield running
