@@ -43,7 +43,8 @@ def choices(schema: Schema) -> list[Schema]:
 def column_kind(column: Schema) -> str:
     """A `Kind` of src/columns.ts."""
     rows = choices(column["items"])
-    types = {each["type"] for each in choices(rows[0].get("items", column["items"]))}
+    element: Schema = rows[0].get("items") or column["items"]
+    types = {each["type"] for each in choices(element)}
     if "string" in types:
         return "pairs" if "items" in rows[0] else "ids"
     if "number" in types:
@@ -53,7 +54,7 @@ def column_kind(column: Schema) -> str:
 
 def layout(schema: Schema) -> Any:
     """Where the columns are in a message: a `Layout` of src/columns.ts."""
-    fields = {}
+    fields: Schema = {}
     for choice in choices(schema):
         if "x-column" in choice:
             return column_kind(choice)
@@ -148,7 +149,7 @@ class Replies(Requests):
         if "x-column" in schema and (typed := ARRAYS.get(column_kind(schema))):
             return typed
         item, length = self.type(schema["items"]), schema.get("minItems", 0)
-        if 0 < length == schema.get("maxItems") <= 4:
+        if 0 < length <= 4 and length == schema.get("maxItems"):
             return f"[{', '.join([item] * length)}]"
         return f"Array<{item}>"
 

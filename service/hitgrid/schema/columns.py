@@ -212,7 +212,7 @@ def _one_or_each(item: dict[str, Any], read: Callable[[Any, None], Array]) -> tu
     def read_either(value: Any, _: int | None) -> Array:
         return read([value] if isinstance(value, (int, float, np.generic)) else value, None)
 
-    either = {"anyOf": [item, {"type": "array", "items": item}]}
+    either = {"anyOf": [item, {"type": "array", "items": item, "x-column": True}]}
     return Column(item, None, read_either), WithJsonSchema(either)
 
 

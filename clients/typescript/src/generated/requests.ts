@@ -203,12 +203,12 @@ export interface NearestMany {
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
   /** Objects of this `group` are not seen. One for all rows, or one for each. */
-  exclude_group?: number | Vector | null | undefined;
+  exclude_group?: number | Column<number> | null | undefined;
   /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
-  at_tick?: number | Vector | null | undefined;
+  at_tick?: number | Column<number> | null | undefined;
   points: Column<Vector>;
   /** One for all points, or one for each. */
-  max_distance?: number | Vector | null | undefined;
+  max_distance?: number | Column<number> | null | undefined;
   /**
    * A point in a solid gets minus its depth, in the solid that it is deepest in. Default:
    * `false`.
@@ -299,9 +299,9 @@ export interface OverlapMany {
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
   /** Objects of this `group` are not seen. One for all rows, or one for each. */
-  exclude_group?: number | Vector | null | undefined;
+  exclude_group?: number | Column<number> | null | undefined;
   /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
-  at_tick?: number | Vector | null | undefined;
+  at_tick?: number | Column<number> | null | undefined;
   shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
   /** Default: `0.0`. */
   margin?: number | undefined;
@@ -403,9 +403,9 @@ export interface Raycast {
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
   /** Objects of this `group` are not seen. One for all rows, or one for each. */
-  exclude_group?: number | Vector | null | undefined;
+  exclude_group?: number | Column<number> | null | undefined;
   /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
-  at_tick?: number | Vector | null | undefined;
+  at_tick?: number | Column<number> | null | undefined;
   /**
    * A shape, other than a mesh, that holds the ray's start is ignored or hit on the way out.
    * Default: `"skip"`.
@@ -418,7 +418,7 @@ export interface Raycast {
   /** Of any length but zero. */
   directions: Column<Vector>;
   /** One for all rays, or one for each. */
-  max_distance?: number | Vector | null | undefined;
+  max_distance?: number | Column<number> | null | undefined;
   /** Above 1, the reply lists `hits`: up to this many for each ray. Default: `1`. */
   max_hits?: number | undefined;
   /** Default: `false`. */
@@ -531,9 +531,9 @@ export interface SweepMany {
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;
   /** Objects of this `group` are not seen. One for all rows, or one for each. */
-  exclude_group?: number | Vector | null | undefined;
+  exclude_group?: number | Column<number> | null | undefined;
   /** Answer as after this tick, which may be a fraction. One for all rows, or one for each. */
-  at_tick?: number | Vector | null | undefined;
+  at_tick?: number | Column<number> | null | undefined;
   shape: Sphere | Box | Capsule | Cylinder | Hull | Mesh;
   /** Default: `[1.0, 1.0, 1.0]`. */
   scale?: Vector | undefined;
