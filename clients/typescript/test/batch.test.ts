@@ -52,3 +52,31 @@ test("a malformed call fails the whole", async () => {
   await assert.rejects(world.batch({ calls: [{ tick }, { tick }] }), InvalidInputError);
   assert.equal((await world.info()).tick, 0);
 });
+
+test("a game's frame is one request of typed arrays", async () => {
+  const { world } = await twoBalls();
+  const floor = { type: "box", half_extents: [20, 1, 20] } as const;
+  await world.configure({ history: 4 });
+  const upsert = [
+    { id: 0, shape: floor, position: [0, -2.01, 0] },
+    { id: 3, shape: BALL, position: [0, 3, 0], parent: 1, group: 9 },
+  ];
+  await world.tick({ update: { upsert } });
+  const walk = { ids: Uint32Array.of(1), translations: Float32Array.of(0, -0.5, 8) };
+  const shots = {
+    origins: Float32Array.of(-9, 3, 4, -9, 3, 4, -9, 3, 4),
+    directions: Float32Array.of(1, 0, 0, 1, 0, 0, 1, 0, 0),
+    at_tick: Float64Array.of(1, 1.5, 1.5),
+    exclude_group: Uint32Array.of(8, 8, 9),
+  };
+  const zones = { shape: BALL, positions: Float32Array.of(0, 50, 0, 5, 1, 0) };
+  const [{ walked }, hits, found] = (
+    await world.batch({
+      calls: [{ tick: { update: { walk } } }, { raycast: shots }, { overlap_many: zones }],
+    })
+  ).results;
+  assert.ok(walked && !(hits instanceof Error) && !(found instanceof Error));
+  assert.deepEqual([walked.ground_ids, walked.blocked_ids], [[0], [null]]);
+  assert.deepEqual(hits.ids, [null, 3, null]);
+  assert.deepEqual(found, { rows: Uint32Array.of(1), ids: [2] });
+});

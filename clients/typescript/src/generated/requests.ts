@@ -493,7 +493,7 @@ export interface Spawn {
   rotations?: Column<Vector> | null | undefined;
   scales?: Column<Vector> | null | undefined;
   velocities?: Column<Vector> | null | undefined;
-  parents?: Column<number | string> | null | undefined;
+  parents?: Column<number | string | null> | null | undefined;
 }
 
 /** A ball about the origin. */
@@ -592,18 +592,23 @@ export interface Viewport {
 
 /** Characters, each moved as far as it can go. */
 export interface Walk {
+  /** Convex objects with no parent. */
   ids: Column<number | string>;
+  /** Where each wants to go, gravity included. */
   translations: Column<Vector>;
   /** Default: `[0.0, 1.0, 0.0]`. */
   up?: Vector | undefined;
-  /** Default: `0.01`. */
+  /** The gap that is kept to everything. Default: `0.01`. */
   skin?: number | undefined;
-  /** Default: `45.0`. */
+  /** Degrees. What is steeper is a wall: it is not climbed, and is not ground. Default: `45.0`. */
   max_slope?: number | undefined;
-  /** Default: `0.0`. */
+  /** A grounded walker climbs a ledge up to this high. Default: `0.0`. */
   step_height?: number | undefined;
-  /** Default: `0.0`. */
+  /**
+   * A grounded walker that is not moving up follows ground that falls away by this much.
+   * Default: `0.0`.
+   */
   snap?: number | undefined;
-  /** Default: `4294967295`. */
+  /** Only objects whose `layer` meets this can block. Default: `4294967295`. */
   mask?: number | undefined;
 }
