@@ -38,7 +38,13 @@ test("events of the chosen types come typed, until the loop is left", async () =
 
 test("a broken stream resumes, with nothing lost or repeated", async (t) => {
   const { name, world } = await twoBalls();
-  const proxy = await through(t, [cutAt("event:"), cutAt('"tick":2'), answer(502), byteByByte]);
+  const proxy = await through(t, [
+    cutAt(": open"),
+    cutAt("event:"),
+    cutAt('"tick":2'),
+    answer(502),
+    byteByByte,
+  ]);
   const events = await proxy.client.world(name).events();
   t.after(events.close);
   const id = "line\u2028and 😀";
@@ -54,7 +60,7 @@ test("a broken stream resumes, with nothing lost or repeated", async (t) => {
       { type: "update", version: 4 },
     ],
   );
-  assert.equal(proxy.seen.length, 4);
+  assert.equal(proxy.seen.length, 5);
 });
 
 test("a deleted world is an error, and one that is made again is a gap", async (t) => {
