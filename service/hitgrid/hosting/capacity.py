@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -34,17 +33,29 @@ class Capacity:
         return f"the limit of {getattr(self, limit):,} ({limit}, set by HITGRID_{limit.upper()})"
 
 
+_Sizes = dict[Any, int]
+_Listed = list[tuple[Any, int]]
+
+
 class Holding(NamedTuple):
     """What one world holds."""
 
     own_bytes: int
-    shared: dict[Any, int]
+    shared: _Sizes
     """The size of each thing that other worlds may hold too. If it is changed, it only grows."""
 
 
 class _Entry(NamedTuple):
     holding: Holding
-    counted: dict[Any, int]  # what `shared` had when it was entered
+    counted: _Sizes  # what `shared` had when it was entered
+
+    def changes_to(self, shared: _Sizes) -> tuple[_Listed, _Listed]:
+        """What has been gained, and what lost."""
+        counted = self.counted
+        if shared is self.holding.shared:
+            return list(islice(reversed(shared.items()), len(shared) - len(counted))), []
+        gained = [(thing, size) for thing, size in shared.items() if thing not in counted]
+        return gained, [(thing, size) for thing, size in counted.items() if thing not in shared]
 
 
 _NOTHING = Holding(0, {})
@@ -57,7 +68,7 @@ class Ledger:
         self.total = 0
         self._capacity = capacity
         self._entries: dict[str, _Entry] = {}
-        self._holders: Counter[Any] = Counter()
+        self._holders: dict[Any, set[str]] = {}
         self._lock = threading.RLock()
 
     def reserve(self, world: str, holding: Holding) -> None:
@@ -68,33 +79,35 @@ class Ledger:
             self.enter(world, holding, self._capacity.max_total_bytes)
 
     def enter(self, world: str, holding: Holding, most: float = math.inf) -> None:
-        """Enter what a world holds. By default, whatever it is."""
+        """Enter what a world holds: by default, whatever it is. If cut short, it can be redone."""
         with self._lock:
-            before, counted = self._entries.get(world) or (_NOTHING, {})
-            shared, holders = holding.shared, self._holders
-            if shared is before.shared:
-                gained, lost = (
-                    dict(islice(reversed(shared.items()), len(shared) - len(counted))),
-                    [],
-                )
-            else:
-                gained = {thing: size for thing, size in shared.items() if thing not in counted}
-                lost = [thing for thing in counted if thing not in shared]
-            growth = holding.own_bytes - before.own_bytes
-            growth += sum(size for thing, size in gained.items() if not holders[thing])
-            growth -= sum(counted[thing] for thing in lost if holders[thing] == 1)
+            entry, holders = self._entries.get(world) or _Entry(_NOTHING, {}), self._holders
+            gained, lost = entry.changes_to(holding.shared)
+            own_growth = holding.own_bytes - entry.holding.own_bytes
+            growth = own_growth + sum(size for thing, size in gained if thing not in holders)
+            growth -= sum(size for thing, size in lost if holders.get(thing) == {world})
             if growth > 0 and self.total + growth > most:
                 subject = f"holding {self.total + growth:,} bytes in all worlds"
                 raise self._capacity.exceeded("max_total_bytes", subject)
-            self._entries[world] = _Entry(holding, counted)
-            self.total += growth
-            counted |= gained
-            holders.update(gained.keys())
-            for thing in lost:
-                holders[thing] -= 1
-                del counted[thing]
-                if not holders[thing]:
-                    del holders[thing]
+            if gained or lost:
+                self._entries[world] = _Entry(entry.holding._replace(shared={}), entry.counted)
+                self._share(world, entry.counted, gained, lost)
+            self._entries[world] = _Entry(holding, entry.counted)
+            self.total += own_growth
+
+    def _share(self, world: str, counted: _Sizes, gained: _Listed, lost: _Listed) -> None:
+        holders = self._holders
+        for thing, size in gained:
+            if thing not in holders:
+                holders[thing], self.total = {world}, self.total + size
+            holders[thing].add(world)
+            counted[thing] = size
+        for thing, size in lost:
+            if holders.get(thing) == {world}:
+                del holders[thing]
+                self.total -= size
+            holders.get(thing, set()).discard(world)
+            del counted[thing]
 
     def remove(self, world: str) -> None:
         """Forget a world."""
