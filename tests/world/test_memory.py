@@ -13,6 +13,7 @@ import pytest
 
 from hitgrid import Limits, World
 from hitgrid.errors import InvalidInputError
+from hitgrid.world.state.table import OF_CHILDREN
 
 BALL = {"type": "sphere", "radius": 1}
 
@@ -33,7 +34,9 @@ def test_objects_that_only_the_history_holds_count_against_its_limit():
         tick = world.tick(update={"remove": gone, "spawn": [crowd(start, 500)]}).tick
     state = state_of(world)
     assert len(state.table) < 8000
-    assert sum(column.nbytes for column in state.table.columns.values()) < 2 * state.nbytes
+    assert all(map(state.table.is_blank, OF_CHILDREN))  # so their pages are never touched
+    held = (column for name, column in state.table.columns.items() if name not in OF_CHILDREN)
+    assert sum(column.nbytes for column in held) < 2 * state.nbytes
     assert world.raycast(origins=[[0, 0, 0]], directions=[[1, 0, 0]], at_tick=tick - 1).ids.size
 
 

@@ -1,5 +1,6 @@
 """A world's objects as arrays, one a field. A row is called a slot. Slot 0 stays empty."""
 
+import mmap
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from hitgrid.world.state.redo import Copied, Wrote
 from hitgrid.world.state.transaction import Transaction
 
 _RUN = 256  # of marks that are passed over at once if none is set
+_WORTH_MAPPING, _MAPPED_ANYWAY = 1 << 14, 1 << 19  # bytes
 _VECTOR = ("f8", 3)
 COLUMNS: dict[str, Any] = {
     "alive": "?",
@@ -101,6 +103,17 @@ def assign(column: Array, slots: Slots, values: Array) -> None:
         column[slots] = values
 
 
+def _blank_column(name: str, rows: int) -> Array:
+    """Most worlds have no children. The heap would take their columns' memory all the same."""
+    kind = np.dtype(COLUMNS[name])
+    if name not in OF_CHILDREN or not _WORTH_MAPPING <= rows * kind.itemsize < _MAPPED_ANYWAY:
+        return zeros(rows, kind)
+    try:
+        return np.frombuffer(mmap.mmap(-1, rows * kind.itemsize, access=mmap.ACCESS_COPY), kind)
+    except OSError:
+        return zeros(rows, kind)
+
+
 class Table:
     """The columns, and the kernels' view of them."""
 
@@ -111,7 +124,7 @@ class Table:
         self.transaction: Transaction | None = None
         """Where writes note what they overwrite, and with what."""
         self._blank = COLUMNS.keys() - _NEVER_BLANK - columns.keys()
-        blanks = {name: zeros(rows, kind) for name, kind in COLUMNS.items() if name not in columns}
+        blanks = {name: _blank_column(name, rows) for name in COLUMNS if name not in columns}
         self.show(columns | blanks)
         is_plain = ((self["layer"] & self["mask"] & 1) != 0) & ~self["grouped"]
         self.has_rules = bool((self["alive"] & ~is_plain).any())
@@ -156,7 +169,11 @@ class Table:
     def grow(self, rows: int) -> None:
         """Have at least this many slots."""
         if rows > len(self):
-            longer = {name: resized(column, rows) for name, column in self.columns.items()}
+            unused = self._blank & OF_CHILDREN
+            longer = {
+                name: _blank_column(name, rows) if name in unused else resized(column, rows)
+                for name, column in self.columns.items()
+            }
             self.show(longer)
 
     def save(self, name: str, slots: Slots) -> None:
