@@ -119,7 +119,8 @@ class Lookback:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes, beyond what the frames do."""
-        return sum(kept.nbytes for kept in (*self._pasts.values(), *self._spans.values()))
+        pasts, spans = self._pasts.values(), self._spans.values()
+        return sum(past.nbytes for past in pasts) + sum(span.nbytes for span in spans)
 
     def note(self, written: set[str]) -> None:
         """Forget what reads any of these columns from the present."""
@@ -133,11 +134,11 @@ class Lookback:
         self._spans.pop(tick, None)
 
     def trim(self, most_bytes: int) -> None:
-        """What was made first goes first."""
-        while (kept := max(self._pasts, self._spans, key=len)) and (
-            len(kept) > _MOST_KEPT or self.nbytes > most_bytes
-        ):
-            self.forget(next(iter(kept)))
+        """Columns go before grids, which take longer to make. Of each, the oldest goes first."""
+        while self._pasts and (len(self._pasts) > _MOST_KEPT or self.nbytes > most_bytes):
+            self._drop_past(next(iter(self._pasts)))
+        while self._spans and (len(self._spans) > _MOST_KEPT or self.nbytes > most_bytes):
+            self.forget(next(iter(self._spans)))
 
     def _drop_past(self, tick: int) -> None:
         for for_rays in False, True:
