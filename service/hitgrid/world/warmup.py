@@ -54,16 +54,16 @@ def _meshes() -> None:
     world.collisions(tolerance=0.1)
 
 
-def _turns() -> None:
-    world, bat = World(), {"type": "box", "half_extents": [1, 0.1, 0.1]}
-    turning = {"id": 1, "shape": bat, "fast": True, "sweep_rotation": True}
-    world.update(upsert=[turning, {"id": 2, "shape": _BALL}])
-    world.tick(update={"move": {"ids": [1], "rotations": [[0, 1, 0, 1]]}}, contacts=True)
+def _walks() -> None:
+    spawn = [{"shape": _BALL, "ids": [1]}]
+    World().update(spawn=spawn, walk={"ids": [1], "translations": [[1, 0, 0]]})
 
 
 def _parents() -> None:
     world = World()
     world.update(spawn=[{"shape": _BALL, "ids": [1]}, {"shape": _BALL, "ids": [2], "parent": 1}])
+    swung = {"id": 2, "position": [1, 0, 0], "fast": True, "sweep_rotation": True}
+    world.tick(update={"patch": [{"id": 1, "rotation": [0, 1, 0, 1]}, swung]}, contacts=True)
 
 
 def _many() -> None:
@@ -95,7 +95,7 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
-    "turns": _turns,
+    "walks": _walks,
     "parents": _parents,
     "many": _many,
     "examples": _examples,

@@ -25,7 +25,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.pairs import closest_approach
-from hitgrid.geometry.meshes.seams import flush_of, grain_at, surface_across
+from hitgrid.geometry.meshes.seams import Surface, flush_of, grain_at, surface_across, tilt_of
 from hitgrid.geometry.meshes.substeps import (
     begin_substep,
     leads_in,
@@ -36,7 +36,6 @@ from hitgrid.geometry.meshes.substeps import (
 )
 from hitgrid.geometry.motion import velocity_at
 from hitgrid.geometry.queries.contact import (
-    as_columns,
     bears_surfaces,
     contacts_between,
     in_world,
@@ -50,6 +49,8 @@ from hitgrid.geometry.vectors import (
     Vec,
     along,
     apply,
+    cross,
+    dot,
     greater,
     length,
     lesser,
@@ -57,9 +58,9 @@ from hitgrid.geometry.vectors import (
     neg,
     sub,
     times,
+    unit,
 )
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
-from hitgrid.schema.replies import Contacts
 
 _NO_ROW = Row(Contact(ZERO, ZERO, 0.0), False, math.inf)
 
@@ -70,18 +71,18 @@ def swept_contacts(
     pairs: Pairs,
     spins: Vectors,
     first_times: Doubles,
-    all_along: Flags,
+    at_end: Flags,
     margin: float,
     most: int,
-) -> Contacts:
-    """Up to `most` for each pair. One whose time is NaN was not swept.
+) -> tuple[Array, Integers]:
+    """A manifold of up to `most` rows for each pair, and how many each has.
 
-    One that touched `all_along` is taken at its present poses, unless it may have several rows.
+    A pair that is marked `at_end` is taken at its present poses.
     """
     found, counts = np.empty((len(pairs), most, COLUMNS)), np.empty(len(pairs), np.int64)
-    given = bodies, origins, pairs, spins, first_times, all_along, margin
+    given = bodies, origins, pairs, spins, first_times, at_end, margin
     in_chunks(lambda *span: _find(*given, found, counts, *span), len(pairs), 64)
-    return as_columns(found, counts)
+    return found, counts
 
 
 @kernel
@@ -91,7 +92,7 @@ def _find(
     pairs: Pairs,
     spins: Vectors,
     first_times: Doubles,
-    all_along: Flags,
+    at_end: Flags,
     margin: float,
     out_found: Array,
     out_counts: Integers,
@@ -100,8 +101,7 @@ def _find(
 ) -> None:
     for row in range(start, stop):
         a, b, time, out = pairs[row, 0], pairs[row, 1], first_times[row], out_found[row]
-        has_rows = len(out) > 1 and MESH in (bodies.form[a], bodies.form[b])
-        if math.isnan(time) or (all_along[row] and not has_rows):
+        if at_end[row]:
             out_counts[row] = contacts_between(bodies, a, bodies, b, margin, out)
             out[:, TIME] = time
         else:
@@ -183,9 +183,8 @@ def _next_surface(
             contact, velocity = touch_at(piece, own, time, slack)
             if _is_known(mesh, found, swap, contact, time):
                 continue
-            whole, there, face = at_time(mesh, time), at_time(shape, time), at_time(piece, time)
-            normal, depth, tilt, _ = surface_across(
-                whole, there, face, contact.normal, margin, grain, slack
+            normal, depth, tilt, _ = _surface(
+                mesh, shape, piece, time, contact, velocity, grain, near
             )
             if normal != ZERO:
                 contact = Contact(contact.point, normal, depth)
@@ -198,6 +197,31 @@ def _next_surface(
                 best = Row(turned(contact) if swap else contact, is_exact, greater(time, since))
                 until = lesser(until, time)
     return best
+
+
+@inline
+def _surface(
+    mesh: Mover,
+    shape: Mover,
+    piece: Mover,
+    time: float,
+    contact: Contact,
+    velocity: Vec,
+    grain: float,
+    near: Closeness,
+) -> Surface:
+    """What a piece's contact stands for, if not for itself.
+
+    Another mesh has seams of its own, and too many pieces to search at each touch. It is taken to
+    meet the triangle's face.
+    """
+    face, there = at_time(piece, time), at_time(shape, time)
+    if there.form != MESH:
+        whole = at_time(mesh, time)
+        return surface_across(whole, there, face, contact.normal, near.margin, grain, near.slack)
+    normal = unit(cross(face.basis[1], face.basis[2]))
+    tilt = tilt_of(face, flush_of(face, there, grain))
+    return Surface(neg(normal) if dot(normal, velocity) > 0 else normal, contact.depth, tilt, 0.0)
 
 
 @inline

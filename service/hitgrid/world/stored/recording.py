@@ -15,6 +15,7 @@ from hitgrid.world.state.idempotency import Receipt, weight_of
 from hitgrid.world.state.persistent_maps import changes_between
 from hitgrid.world.state.redo import Copied, Drifted, Named, Paired, Redo, Wrote
 from hitgrid.world.state.state import State
+from hitgrid.world.state.table import OF_CHILDREN, UNTIL_THE_TICK
 from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.stored import records
 from hitgrid.world.stored.meshes import record_of
@@ -46,9 +47,11 @@ def snapshot(state: State, receipt: Receipt | None = None) -> Recorded:
     table, slots = state.table, state.slots_that_matter()
     living = slots[table["alive"][slots]]
     redo: Redo = [Named(slots)]
+    children = living[table["parent"][living] != 0] if state.has_parents else NO_SLOTS
     for name in (*STORED_COLUMNS, "model"):
         if name != "origin" and not table.is_blank(name):
-            redo.append(Wrote(name, living, table[name].take(living, axis=0)))
+            having = children if name in OF_CHILDREN else living
+            redo.append(Wrote(name, having, table[name].take(having, axis=0)))
     for name in STORED_TEXTS:
         if not table.is_blank(name) and len(having := living[table[name][living].astype(bool)]):
             redo.append(Wrote(name, having, table[name][having]))
@@ -70,8 +73,8 @@ def _record(
     requests: dict[str, int],
     receipt: Receipt | None,
 ) -> Recorded:
-    if state.is_ticking:  # its end clears this column, and so does loading its record
-        redo = [it for it in redo if not (isinstance(it, Wrote) and it.column == "start_rotation")]
+    if state.is_ticking:
+        redo = [it for it in redo if not (isinstance(it, Wrote) and it.column in UNTIL_THE_TICK)]
     facts, steps = state.facts, _steps(state, redo)
     meshes = changes_between(before.meshes if before else {}, facts.meshes)
     is_configured = before is None or before.settings is not facts.settings
