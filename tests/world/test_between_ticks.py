@@ -197,6 +197,15 @@ def test_a_fraction_has_the_version_and_the_data_of_the_tick_before():
     assert (hit.distance, hit.data, hit.version) == (5, "then", first.version)
 
 
+def test_a_small_world_looks_back_without_leaving_the_event_loop():
+    world = world_of(sphere(1, (0, 0, 5), velocity=(0, 0, 4)), history=3)
+    for _ in range(3):
+        world.tick(dt=1)
+    shots = {"origins": [[0, 0, 0]], "directions": [[0, 0, 1]] * 2, "at_tick": [2.5, 1.25]}
+    hits = jit.Budget(is_brief=True).run(lambda: world.raycast(**shots))
+    assert hits.distances.tolist() == [14, 9]
+
+
 def test_a_teleport_that_is_undone_leaves_no_mark():
     world = world_of(sphere(1, (0, 0, 5), velocity=(0, 0, 4)), history=2)
     world.tick()
