@@ -141,7 +141,13 @@ def test_a_step_under_a_lintel_needs_only_its_own_height(yard, headroom, passes)
 
 @pytest.mark.parametrize(
     ("drop", "snap", "rise", "follows"),
-    [(0.3, 0.35, 0, True), (0.45, 0.35, 0, False), (0.3, 0, 0, False), (0.3, 0.35, 1e-3, False)],
+    [
+        (0.3, 0.35, 0, True),
+        (0.3, 0.35, 1e-8, True),
+        (0.45, 0.35, 0, False),
+        (0.3, 0, 0, False),
+        (0.3, 0.35, 1e-3, False),
+    ],
 )
 def test_it_snaps_to_ground_that_falls_away(yard, drop, snap, rise, follows):
     steps = yard(FLOOR, ledge(drop, -3, 0.1), feet=(0, drop, 0), snap=snap).steps(5, 0.2, rise)

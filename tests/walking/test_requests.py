@@ -10,6 +10,8 @@ from oracle.meshes import block
 from hitgrid import Client, InvalidInputError, LimitError, Limits, World
 from hitgrid.walking import crowds
 
+from .yard import SHAPES
+
 BALL = {"type": "sphere", "radius": 0.5}
 WALL = {"type": "box", "half_extents": [0.5, 5, 5]}
 CUBE = {"type": "mesh", "mesh": "cube"}
@@ -120,6 +122,17 @@ def test_one_that_is_crushed_is_not_pushed_through_a_wall():
     [at] = world.update(walk={"ids": [1], "translations": [[0, 0, 0]]}).walked.positions
     assert at[0] < 0.01
     assert len(world.collisions().pairs) == 0
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_a_crowd_that_is_spawned_in_one_spot_spreads_over_the_floor(shape):
+    world, ids = World(), np.arange(1, 6)
+    floor = {"id": 0, "shape": {"type": "box", "half_extents": [99, 1, 99]}, "position": [0, -1, 0]}
+    world.update(upsert=[floor], spawn=[{"shape": shape, "ids": ids, "position": [0, 0.91, 0]}])
+    for _ in range(30):
+        walked = world.update(walk={"ids": ids, "translations": [[0, -0.1, 0]] * 5}).walked
+    assert len(world.collisions().pairs) == 0
+    assert walked.ground_ids.tolist() == [0] * 5
 
 
 def test_it_is_exact_far_from_the_origin():

@@ -9,25 +9,28 @@ meets the edge of a flush neighbour: there are no seams.
 import math
 from typing import NamedTuple
 
-from hitgrid.geometry.bodies import TRIANGLE, Body, moved, support
+from hitgrid.geometry.bodies import TRIANGLE, Body, height, moved, support
 from hitgrid.geometry.convex.contacts import convex_contact
+from hitgrid.geometry.convex.simplex import nearest_on_triangle
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
     add,
     along,
-    cross,
     dot,
     greater,
+    length,
     lesser,
     load,
     neg,
+    store,
     sub,
     times,
+    unit,
 )
 from hitgrid.jit import inline, linked, metered
 from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
-from hitgrid.walking.walkers import NORMAL, PIECES, Walker
+from hitgrid.walking.walkers import AXIS, NORMAL, PIECES, Walker
 
 GIVE = 1e-2
 """The share of its skin that a walker may sink into, as at a seam that rounding left uneven."""
@@ -63,12 +66,11 @@ def cast(walker: Walker, at: Vec, travel: Vec) -> Hit:
         if not meets_box(nearby, row, low, high):
             continue
         piece = piece_at(walker, row)
-        face = facing(walker, row, piece, body)
-        if piece.form == TRIANGLE:
-            gap = gap_along(piece, body, face)
-            if lesser(gap, gap + until * dot(travel, face)) >= walker.clearance * (1 - GIVE):
-                continue
-        time, (gap, normal, point) = _meeting(piece, face, body, travel, until, walker.clearance)
+        axis = axis_between(walker, row, piece, body)
+        gap = gap_along(piece, body, axis)
+        if lesser(gap, gap + until * dot(travel, axis)) >= walker.clearance * (1 - GIVE):
+            continue
+        time, (gap, normal, point) = _meeting(walker, row, piece, body, travel, until)
         if time < until:
             closing = -dot(travel, normal)
             stop = greater(time - (skin - gap) / closing, 0.0)
@@ -79,10 +81,10 @@ def cast(walker: Walker, at: Vec, travel: Vec) -> Hit:
 
 @inline
 def _meeting(
-    piece: Body, face: Vec, body: Body, travel: Vec, until: float, skin: float
+    walker: Walker, row: int, piece: Body, body: Body, travel: Vec, until: float
 ) -> tuple[float, Separation]:
     """When a body has sunk as far as it may, which is never if not `until` some time."""
-    time, apart = 0.0, separation(piece, face, body, skin)
+    time, apart, skin = 0.0, separation(walker, row, piece, body), walker.clearance
     give = GIVE * greater(lesser(apart.gap, skin), skin / 64)
     least = lesser(apart.gap, skin) - give
     for steps_left in range(_MOST_STEPS, -1, -1):
@@ -92,38 +94,55 @@ def _meeting(
         time += greater(spare, 0.0) / closing
         if spare <= _PRECISION * give or not steps_left:
             break
-        apart = separation(piece, face, moved(body, times(travel, time)), skin)
+        apart = separation(walker, row, piece, moved(body, times(travel, time)))
     return time, Separation(least, apart.normal, apart.point)
 
 
 @inline
-def facing(walker: Walker, row: int, piece: Body, body: Body) -> Vec:
-    """The normal of a triangle, on the side of the walker's `body`."""
+def _facing(walker: Walker, row: int, piece: Body, body: Body) -> Vec:
+    """The normal of a triangle, on the side of the walker's `body`. Else it is only a guess."""
+    way = sub(add(body.centre, sub(walker.centre, walker.body.centre)), piece.centre)
     if piece.form != TRIANGLE:
-        return ZERO
+        return unit(way)
     normal = load(walker.nearby.pieces[row], NORMAL)
-    centre = add(body.centre, sub(walker.centre, walker.body.centre))
-    return normal if dot(normal, sub(centre, piece.centre)) >= 0 else neg(normal)
+    return normal if dot(normal, way) >= 0 else neg(normal)
 
 
 @inline
-def gap_along(triangle: Body, body: Body, normal: Vec) -> float:
-    """The corners are asked too, since the normal of a sliver may be far from true."""
-    _, first, second = triangle.basis
-    top = greater(greater(dot(first, normal), dot(second, normal)), 0.0)
-    return dot(sub(support(body, neg(normal)), triangle.centre), normal) - top - body.radius
+def axis_between(walker: Walker, row: int, piece: Body, body: Body) -> Vec:
+    """One that is likely to part the walker's `body` from a piece."""
+    axis = load(walker.nearby.pieces[row], AXIS)
+    return _facing(walker, row, piece, body) if axis == ZERO else axis
+
+
+@inline
+def gap_along(piece: Body, body: Body, axis: Vec) -> float:
+    """The true gap is no less."""
+    if piece.form == TRIANGLE:
+        top = greater(greater(dot(piece.basis[1], axis), dot(piece.basis[2], axis)), 0.0)
+        return -height(body, neg(axis)) - dot(piece.centre, axis) - top
+    return -height(body, neg(axis)) - height(piece, axis)
+
+
+@inline
+def separation(walker: Walker, row: int, piece: Body, body: Body) -> Separation:
+    """Of the walker's `body` from the piece in a row, which remembers the normal."""
+    face, precision = _facing(walker, row, piece, body), walker.clearance * GIVE * _PRECISION
+    found = _separation(piece, face, body, precision)
+    store(walker.nearby.pieces[row], AXIS, found.normal)
+    return found
 
 
 @linked
-def separation(piece: Body, face: Vec, body: Body, skin: float) -> Separation:
-    """`face` is what `facing` gives."""
+def _separation(piece: Body, face: Vec, body: Body, precision: float) -> Separation:
     if piece.form == TRIANGLE:
-        _, first, second = piece.basis
-        foot = sub(support(body, neg(face)), piece.centre)
-        area = cross(first, second)
-        u, v = dot(cross(foot, second), area), dot(cross(first, foot), area)
-        rise = dot(foot, face)
-        if rise > 0 and u > 0 and v > 0 and u + v < dot(area, area):
-            return Separation(rise - body.radius, face, add(piece.centre, along(foot, face, -rise)))
-    point, normal, depth = convex_contact(piece, body, math.inf, skin * GIVE * _PRECISION)
+        # Usually the nearest point of the body is the one that is lowest over the triangle.
+        foot, (_, first, second) = support(body, neg(face)), piece.basis
+        corner = sub(piece.centre, foot)
+        way = nearest_on_triangle(corner, add(corner, first), add(corner, second))[0]
+        distance, normal = length(way), neg(unit(way))
+        error = dot(sub(foot, support(body, neg(normal))), normal)
+        if distance > precision and error <= precision / 512 and dot(normal, face) > 0:
+            return Separation(distance - body.radius, normal, add(foot, way))
+    point, normal, depth = convex_contact(piece, body, math.inf, 64 * precision)
     return Separation(-depth, normal, along(point, normal, depth / 2))

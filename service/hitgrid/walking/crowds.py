@@ -14,7 +14,7 @@ from hitgrid.walking.walkers import OVERFLOWED, Course, Nearby, walker_in
 
 MOST_NEARBY = 1 << 20
 """Of triangles, or of objects, around one stride."""
-_FIRST_ROOM = 1 << 11
+_FIRST_ROOM = 1 << 8
 _GRAIN = 64
 _MISSING = (math.nan, math.nan, math.nan)
 

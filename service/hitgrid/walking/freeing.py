@@ -12,7 +12,7 @@ import numpy as np
 from hitgrid.geometry.bodies import MESH, body_at, moved
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane, shortest_beyond
 from hitgrid.geometry.meshes.contacts import mesh_contacts
-from hitgrid.geometry.meshes.containment import holds_middle
+from hitgrid.geometry.meshes.containment import holds_middle, middle_of
 from hitgrid.geometry.meshes.manifolds import COLUMNS, row_at
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -25,14 +25,16 @@ from hitgrid.geometry.vectors import (
     length,
     load,
     perpendicular,
+    scramble,
     times,
 )
 from hitgrid.jit import inline, linked, metered, scratch
-from hitgrid.walking.casting import GIVE, Hit, cast, facing, gap_along, separation
+from hitgrid.walking.casting import GIVE, Hit, axis_between, cast, gap_along, separation
 from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
-from hitgrid.walking.walkers import OBJECTS, PIECES, Walker
+from hitgrid.walking.walkers import OBJECTS, PIECES, Walker, feeler_of
 
-_MOST_PLANES, _MOST_MESHES, _MOST_HALVINGS = 24, 4, 8
+_MOST_PLANES, _FEW_PLANES = 24, 4
+_MOST_MESHES, _MOST_HALVINGS = 4, 8
 _LEVERAGE = 8  # a push may be this many times the overlap; a longer one is out of a wedge
 _HEADINGS = 8
 _new_planes = scratch(np.float64, _MOST_PLANES, 4)
@@ -51,7 +53,12 @@ def freed(walker: Walker) -> tuple[Vec, float]:
         at = add(at, _push_from(walker, at, mesh))
     if nearest.slot < 0 and mesh < 0:
         return at, walker.skin
-    pushed, gap = _pushed_clear(walker, at)
+    course = walker.course
+    if nearest.gap < 0 and load(course.bodies.position, nearest.slot) == walker.origin:
+        # Twins in one spot would otherwise leave it side by side, for ever.
+        turns = scramble(course.keys[walker.slot], 0, 0) / 2**32
+        at = along(at, _heading(course.up, turns), walker.skin)
+    pushed, gap = _pushed_clear(walker, at, _MOST_PLANES)
     if gap <= 0:
         pushed, gap = _squeezed_out(walker, at)
     return pushed, gap if 0 < gap < walker.skin * (1 - 2 * GIVE) else walker.skin
@@ -67,9 +74,8 @@ def _nearest(walker: Walker, at: Vec) -> Hit:
         work = metered(work, 20)
         if meets_box(nearby, row, low, high):
             piece = piece_at(walker, row)
-            face = facing(walker, row, piece, body)
-            if face == ZERO or gap_along(piece, body, face) < best.gap:
-                gap, normal, point = separation(piece, face, body, walker.skin)
+            if gap_along(piece, body, axis_between(walker, row, piece, body)) < best.gap:
+                gap, normal, point = separation(walker, row, piece, body)
                 best = Hit(nearby.owners[row], 0.0, gap, normal, point) if gap < best.gap else best
     return best
 
@@ -97,11 +103,11 @@ def _push_from(walker: Walker, at: Vec, slot: int) -> Vec:
 
 
 @linked
-def _pushed_clear(walker: Walker, start: Vec) -> tuple[Vec, float]:
+def _pushed_clear(walker: Walker, start: Vec, most_planes: int) -> tuple[Vec, float]:
     """The clearest place that was found, and its gap. No push goes through anything."""
     planes, push, wanted, count = _new_planes(), ZERO, walker.skin, 0
     best, best_gap = start, -math.inf
-    while count < _MOST_PLANES:
+    while count < most_planes:
         hit, at = cast(walker, start, push), add(start, push)
         reached = times(push, hit.time)
         if hit.slot < 0 or hit.gap + dot(push, hit.normal) * (1 - hit.time) > 0:
@@ -136,16 +142,21 @@ def _push_beyond(planes: Planes, gap: float, skin: float) -> tuple[Vec, float]:
 
 @linked
 def _squeezed_out(walker: Walker, start: Vec) -> tuple[Vec, float]:
-    """Sideways or upwards, by up to twice the walker's size."""
-    up, side = walker.course.up, perpendicular(walker.course.up)
-    distance = walker.half_width / 8
+    """Sideways or upwards, by up to twice the walker's size. Its middle goes through nothing."""
+    up, feeler, middle = walker.course.up, feeler_of(walker), add(start, middle_of(walker.body))
+    distance = walker.half_width / 2
     while distance <= 4 * length(walker.extent):
-        for heading in range(_HEADINGS + 1):
-            angle = 2 * math.pi * heading / _HEADINGS
-            way = along(times(side, math.cos(angle)), cross(up, side), math.sin(angle))
-            way = times(way if heading < _HEADINGS else up, distance)
-            at, gap = _pushed_clear(walker, along(start, way, cast(walker, start, way).time))
-            if gap > 0:
-                return at, gap
+        for turn in range(_HEADINGS + 1):
+            way = times(_heading(up, turn / _HEADINGS) if turn < _HEADINGS else up, distance)
+            if cast(feeler, middle, way).slot < 0:
+                at, gap = _pushed_clear(walker, add(start, way), _FEW_PLANES)
+                if gap > 0:
+                    return at, gap
         distance *= 2
     return start, 0.0
+
+
+@inline
+def _heading(up: Vec, turns: float) -> Vec:
+    side, angle = perpendicular(up), 2 * math.pi * turns
+    return along(times(side, math.cos(angle)), cross(up, side), math.sin(angle))

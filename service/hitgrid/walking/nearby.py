@@ -2,32 +2,61 @@
 
 import math
 
+import numpy as np
+
 from hitgrid.domains.cells import cells_at
 from hitgrid.domains.filters import may_pair
 from hitgrid.domains.gathering import sort_by_key
 from hitgrid.domains.joins import FULL, meet_box, second_of
 from hitgrid.domains.paths import meet_path
-from hitgrid.geometry.bodies import MESH, NO_MODEL, TRIANGLE, Body, body_at, centre_from, obb
+from hitgrid.geometry.bodies import (
+    MESH,
+    NO_MODEL,
+    TRIANGLE,
+    Body,
+    body_at,
+    centre_from,
+    model_at,
+    obb,
+    points_in,
+)
+from hitgrid.geometry.meshes.bvh import corners_of, faces_in
+from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, all_corners, faces_of, nodes_in
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
     Vec,
     add,
+    apply,
+    as_vec,
     centre_and_half,
     cross,
+    inverse,
     largest,
     load,
     lower,
     max_abs,
     splat,
+    spread,
     store,
     sub,
     unit,
     upper,
 )
-from hitgrid.jit import inline, linked, metered
+from hitgrid.jit import (
+    bits_of,
+    count_bits,
+    flagged_first,
+    inline,
+    lanes_at,
+    linked,
+    metered,
+    put_lanes,
+    scratch,
+)
 from hitgrid.walking.walkers import (
+    AXIS,
     CORNER,
     FIRST_EDGE,
     HIGH,
@@ -43,6 +72,7 @@ from hitgrid.walking.walkers import (
 )
 
 _LONG = 8  # a way this many times a walker's size is followed, rather than boxed
+_new_parts = scratch(np.int64, MOST_WAITING)
 
 
 @inline
@@ -59,10 +89,10 @@ def swept_box(walker: Walker, at: Vec, travel: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def cover(walker: Walker, at: Vec, travel: Vec, below: Vec) -> None:
-    """Have `nearby` hold all that a walker may meet on a way, and then on the way `below`."""
+def cover(walker: Walker, at: Vec, travel: Vec, room: Vec) -> None:
+    """Have `nearby` hold all that a walker may meet on a way, or within some `room` of it."""
     box, (low, high) = walker.nearby.box, swept_box(walker, at, travel)
-    low, high = add(low, lower(below, ZERO)), add(high, upper(below, ZERO))
+    low, high = sub(low, room), add(high, room)
     if largest(upper(sub(load(box, LOW), low), sub(high, load(box, HIGH)))) <= 0:
         return
     leeway = splat(2 * walker.skin + walker.half_width / 8)
@@ -89,10 +119,60 @@ def _gather(walker: Walker, low: Vec, high: Vec, travel: Vec) -> int:
             _add_piece(nearby, slot, sub(middle, extent), add(middle, extent))
             continue
         mesh = body_at(bodies, slot, walker.origin)
+        if travel == ZERO:
+            _add_within(nearby, slot, mesh, low, high)
+            continue
         descent = begin(mesh, obb(centre, half), travel, new_stack())
         while not nearby.counts[OVERFLOWED] and advance(descent, 0.0, 1.0):
-            _add_triangle(nearby, slot, pieces(descent)[0])
+            triangle = pieces(descent)[0]
+            _add_triangle(nearby, slot, triangle.centre, triangle.basis[1], triangle.basis[2])
     return int(nearby.counts[PIECES])
+
+
+@linked
+def _add_within(nearby: Nearby, slot: int, mesh: Body, low: Vec, high: Vec) -> int:
+    """The triangles whose bounds meet a box: a third of the work of a general descent."""
+    model, to_local, (centre, half) = (
+        model_at(mesh.model),
+        inverse(mesh.basis),
+        centre_and_half(low, high),
+    )
+    nodes, faces, vertices = (
+        nodes_in(model["nodes"]),
+        faces_in(model["faces"]),
+        points_in(model["vertices"]),
+    )
+    middle = sub(apply(to_local, sub(centre, mesh.centre)), as_vec(model["centre"]))
+    least, most = sub(middle, spread(to_local, half)), add(middle, spread(to_local, half))
+    waiting, depth, work = _new_parts(), 1, 0
+    waiting[0] = ROOT
+    while depth and not nearby.counts[OVERFLOWED]:
+        depth, work = depth - 1, metered(work, 60)
+        if waiting[depth] >= 0:
+            node = nodes[waiting[depth]]
+            lows, highs = all_corners(node["child_bounds"])
+            met = (least[0] <= highs[0]) & (least[1] <= highs[1]) & (least[2] <= highs[2])
+            met = met & (lows[0] <= most[0]) & (lows[1] <= most[1]) & (lows[2] <= most[2])
+            put_lanes(waiting, depth, flagged_first(met, lanes_at(node["parts"], 0)))
+            depth += count_bits(bits_of(met))
+            continue
+        first, stop = faces_of(waiting[depth])
+        for face in range(first, stop):
+            p, q, r = corners_of(faces[face], vertices)
+            if _overlap(
+                sub(lower(lower(p, q), r), as_vec(model["centre"])),
+                sub(upper(upper(p, q), r), as_vec(model["centre"])),
+                least,
+                most,
+            ):
+                edges = apply(mesh.basis, sub(q, p)), apply(mesh.basis, sub(r, p))
+                _add_triangle(nearby, slot, add(mesh.centre, apply(mesh.basis, p)), *edges)
+    return int(nearby.counts[PIECES])
+
+
+@inline
+def _overlap(low: Vec, high: Vec, other_low: Vec, other_high: Vec) -> bool:
+    return largest(upper(sub(low, other_high), sub(other_low, high))) <= 0
 
 
 @inline
@@ -140,12 +220,12 @@ def _add_piece(nearby: Nearby, slot: int, low: Vec, high: Vec) -> int:
     nearby.counts[PIECES], nearby.owners[row] = row + 1, slot
     store(nearby.pieces[row], LOW, low)
     store(nearby.pieces[row], HIGH, high)
+    store(nearby.pieces[row], AXIS, ZERO)
     return int(row)
 
 
 @inline
-def _add_triangle(nearby: Nearby, slot: int, triangle: Body) -> None:
-    corner, (_, first, second) = triangle.centre, triangle.basis
+def _add_triangle(nearby: Nearby, slot: int, corner: Vec, first: Vec, second: Vec) -> None:
     low, high = lower(lower(first, second), ZERO), upper(upper(first, second), ZERO)
     piece = nearby.pieces[_add_piece(nearby, slot, add(corner, low), add(corner, high))]
     store(piece, NORMAL, unit(cross(first, second)))
@@ -157,7 +237,7 @@ def _add_triangle(nearby: Nearby, slot: int, triangle: Body) -> None:
 @inline
 def meets_box(nearby: Nearby, row: int, low: Vec, high: Vec) -> bool:
     piece = nearby.pieces[row]
-    return largest(upper(sub(load(piece, LOW), high), sub(low, load(piece, HIGH)))) <= 0
+    return _overlap(load(piece, LOW), load(piece, HIGH), low, high)
 
 
 @inline

@@ -7,7 +7,19 @@ higher up, and the one that gets farther counts.
 import math
 from typing import NamedTuple
 
-from hitgrid.geometry.vectors import ZERO, Vec, along, dot, greater, length, lesser, sub, times
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    ZERO,
+    Vec,
+    absolute,
+    along,
+    dot,
+    greater,
+    length,
+    lesser,
+    sub,
+    times,
+)
 from hitgrid.jit import inline, linked, spend
 from hitgrid.walking.casting import GIVE, NO_HIT, Hit, cast
 from hitgrid.walking.freeing import freed
@@ -27,6 +39,8 @@ from hitgrid.walking.walkers import Walker, level, with_clearance
 
 _MOST_STRIDES = 256  # a longer way has longer strides
 _MOST_HALVINGS = 4
+_NO_MOVE = 1e-6  # of the skin
+_TILT_ROUNDING = 1e-6  # a level move in single precision is no jump, under any `up`
 _LEDGE_ROUNDING = 1 / 8  # of the skin: by so much, a ledge may be too high
 
 
@@ -41,13 +55,17 @@ def walked(walker: Walker, translation: Vec) -> Stance:
     """Where a walker ends."""
     course, up = walker.course, walker.course.up
     across, rise = level(translation, up), dot(translation, up)
-    if length(across) <= 1e-14 * abs(rise):  # it is only the rounding of a tilted `up`
+    if length(across) <= 4 * EPSILON * abs(rise):
         across = ZERO
+    if 0 < rise <= _TILT_ROUNDING * length(across):
+        rise = 0.0
     strides = lesser(length(across) / walker.half_width, float(_MOST_STRIDES))
     full = 1 / max(math.ceil(strides), 1)
+    shortest = greater(full, 1 / greater(strides, 1e-9)) / 2**_MOST_HALVINGS
     forget(walker.nearby)
     if strides <= 1:  # then one gathering usually serves for all
-        cover(walker, ZERO, translation, times(up, -lesser(course.snap, 2 * walker.half_width)))
+        room = lesser(ledge_height(course) + length(across), 2 * walker.half_width)
+        cover(walker, ZERO, translation, times(absolute(up), room))
     at, clearance = freed(walker)
     walker = with_clearance(walker, clearance)
     stance, left, share = Stance(at, ground_under(walker, at), NO_HIT), 1.0, full
@@ -55,12 +73,14 @@ def walked(walker: Walker, translation: Vec) -> Stance:
         spend(2000)
         share = lesser(share, left)
         after, is_best = _stride(walker, stance, times(across, share), rise * share)
-        shortest = greater(full, walker.half_width / length(across)) if not is_best else 0.0
-        if not is_best and share > 1.5 * shortest / 2**_MOST_HALVINGS:
+        if not is_best and share > 1.5 * shortest:
             share /= 2
-        else:
-            stance = Stance(after.at, after.ground, _later(stance.wall, after.wall))
-            left, share = left - share, lesser(2 * share, full)
+            continue
+        is_held = (
+            after.wall.slot >= 0 and length(sub(after.at, stance.at)) <= _NO_MOVE * walker.skin
+        )
+        stance = Stance(after.at, after.ground, _later(stance.wall, after.wall))
+        left, share = 0.0 if is_held else left - share, lesser(2 * share, full)
     return stance
 
 
@@ -83,10 +103,14 @@ def _stride(walker: Walker, start: Stance, across: Vec, rise: float) -> tuple[St
     best, is_sure, gain = plain, True, GIVE * walker.skin * length(across)
     for is_last in False, True:
         raised = _from_above(walker, start.at, top + 2 * walker.skin - feet, across, rise)
-        if dot(sub(raised.at, best.at), across) > gain:
+        lost = length(sub(level(sub(raised.at, start.at), up), across))
+        is_whole = lost <= _NO_MOVE * walker.skin and raised.wall.slot < 0
+        if dot(sub(raised.at, best.at), across) > (0.0 if is_whole else gain):
             climb = height_above(ground, raised.ground.point, up)[0]
             is_low = raised.ground.slot < 0 or climb <= course.step_height + leeway
-            best, is_sure = raised if is_low else best, is_low and raised.wall.slot < 0
+            wall = NO_HIT if is_whole else _later(plain.wall, raised.wall)
+            best = Stance(raised.at, raised.ground, wall) if is_low else best
+            is_sure = is_low and is_whole
         if is_last or best.wall.slot < 0:
             break
         # A lintel may leave room for the step, and yet not for the whole `step_height`.

@@ -22,10 +22,14 @@ from hitgrid.geometry.vectors import (
     perpendicular,
 )
 from hitgrid.jit import Struct, inline
+from hitgrid.limits import MIN_LENGTH
 
-LOW, HIGH, NORMAL, CORNER, FIRST_EDGE, SECOND_EDGE = range(6)
-Pieces = Annotated[Array, Rows(np.float64, (6, 3))]
-"""Triangles and whole convex bodies. The latter have only `LOW` and `HIGH`."""
+LOW, HIGH, AXIS, NORMAL, CORNER, FIRST_EDGE, SECOND_EDGE = range(7)
+Pieces = Annotated[Array, Rows(np.float64, (7, 3))]
+"""Triangles, and whole convex bodies, which have only the first three vectors.
+
+`AXIS` is the normal that was last found between a piece and the walker, or zero.
+"""
 
 OBJECTS, PIECES, OVERFLOWED = range(3)
 _THINNEST_SKIN = 1e-5  # of a walker's size: across less, a normal is mostly rounding
@@ -57,9 +61,9 @@ class Nearby(Struct):
 
     @classmethod
     def with_room(cls, room: int) -> "Nearby":
-        """For so many objects, and as many pieces."""
-        objects, owners = np.empty(room, np.int64), np.empty(room, np.int64)
-        return cls(np.empty((2, 3)), np.zeros(3, np.int64), objects, np.empty((room, 6, 3)), owners)
+        """For so many pieces. Objects need more, as they are listed before they are filtered."""
+        objects, owners = np.empty(4 * room, np.int64), np.empty(room, np.int64)
+        return cls(np.empty((2, 3)), np.zeros(3, np.int64), objects, np.empty((room, 7, 3)), owners)
 
 
 class Walker(NamedTuple):
@@ -83,9 +87,12 @@ def walker_in(course: Course, nearby: Nearby, slot: int, translation: Vec) -> Wa
     bodies, up = course.bodies, course.up
     origin, extent = load(bodies.position, slot), load(bodies.extent, slot)
     body, side = body_at(bodies, slot, origin), perpendicular(up)
-    rounding = 16 * EPSILON * (max_abs(origin) + max_abs(translation))
+    rounding = (
+        16 * EPSILON * (max_abs(origin) + max_abs(translation) + course.step_height) + MIN_LENGTH
+    )
     skin = greater(course.skin, _THINNEST_SKIN * largest(extent) + rounding)
     width = lesser(_width(body, side), _width(body, cross(up, side)))
+    width = greater(width, largest(extent) / 8 + skin)  # or a thin one's strides would be endless
     centre, feet = offset_at(bodies, slot), -height(body, neg(up))
     return Walker(course, nearby, slot, origin, body, centre, extent, feet, width / 2, skin, skin)
 
