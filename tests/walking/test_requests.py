@@ -1,5 +1,6 @@
 """What blocks a walker, when it walks, what is refused, and what is kept."""
 
+from copy import deepcopy
 from dataclasses import asdict
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from oracle.levels import sheet
 from oracle.meshes import block
 
-from hitgrid import Client, InvalidInputError, LimitError, Limits, World
+from hitgrid import InvalidInputError, LimitError, Limits, World
 from hitgrid.walking import crowds
 
 from .yard import SHAPES
@@ -189,22 +190,15 @@ def test_nobody_walks_past_the_limit_on_coordinates():
 
 
 @pytest.mark.parametrize("other", [2, "wall"])
-def test_a_repeat_gives_the_first_reply_even_after_a_restart(serve, tmp_path, other):
-    def ask(server, *, is_first):
-        with Client(server.url) as client:
-            room = client.world("room")
-            if is_first:
-                room.configure()
-                room.update(upsert=[{"id": 1, "shape": BALL}, wall(id=other)])
-            walk = {"ids": [1, 9], "translations": [[4, 0, 1]] * 2}
-            replies = [
-                room.tick(update={"walk": walk, "missing": "skip"}, request_id="a") for _ in "12"
-            ]
-            return [asdict(reply.walked) for reply in replies], room.objects().objects[0].position
+def test_a_repeat_gives_the_first_reply_even_once_stored(other):
+    def ask(world):
+        update = {"walk": {"ids": [1, 9], "translations": [[4, 0, 1]] * 2}, "missing": "skip"}
+        walked = world.tick(update=update, request_id="a").walked
+        assert world.objects().objects[0].position == pytest.approx((1.99, 0, 1))
+        return asdict(walked)
 
-    with serve("--data-dir", str(tmp_path)) as server:
-        first = ask(server, is_first=True)
-    with serve("--data-dir", str(tmp_path)) as server:
-        np.testing.assert_equal(ask(server, is_first=False), first)
-    np.testing.assert_equal(*first[0])
-    assert first[1] == pytest.approx((1.99, 0, 1))
+    world = world_of(wall(id=other))
+    first = ask(world)
+    assert first["blocked_ids"][0] == other
+    np.testing.assert_equal(ask(world), first)
+    np.testing.assert_equal(ask(deepcopy(world)), first)  # a copy goes through the storage format
