@@ -171,10 +171,11 @@ class Judge:
         meets = _UNIT_BOX.gaps(local) <= 0
         return rows[meets], faces[meets]
 
-    def is_open(self, form, at, across, has_sunk):
+    def is_open(self, form, at, across, left_its_level):
         """Whether a way surely is: it has only gentle slopes, or else only those and low steps.
 
-        A step is not known to be low for a walker that has sunk since it was `at` its start.
+        Steps are open only to a walker that has not since sunk or left the ground, and that is
+        not tucked under something low.
         """
         step, slope = self.rules["step_height"], np.radians(self.rules["max_slope"] - 0.5)
         feet, climb = np.full(len(at), form.low[1]), step + norm(across) * np.tan(slope)
@@ -187,7 +188,9 @@ class Judge:
             for fine in (is_gentle, is_gentle | is_square)
         )
         high = self._in_corridor(form, at, across, feet + 0.9 * step, top)[0]
-        return ~is_rough | (~is_steep & ~has_sunk & (np.bincount(high, minlength=len(at)) == 0))
+        lifted = [self.gaps(form, at + lift * UP) for lift in np.linspace(0, step, 6)]
+        can_step = ~left_its_level & (np.min(lifted, axis=0) > self.rules["skin"] / 2)
+        return ~is_rough | (~is_steep & can_step & (np.bincount(high, minlength=len(at)) == 0))
 
     def can_sidestep(self, form, at, across, distance):
         """Whether it could go on at its own height, within 60 degrees of its wish."""
@@ -208,7 +211,7 @@ class Judge:
         is_slowed = walks & (norm(across) > 0) & (norm(moved - across) > skin / 4)
         is_halted = is_slowed & (norm(across) > 2 * skin) & (norm(moved) < skin / 20)
         is_slowed[is_slowed] = self.is_open(
-            form, before[is_slowed], across[is_slowed], has_sunk[is_slowed]
+            form, before[is_slowed], across[is_slowed], (has_sunk | ~is_grounded)[is_slowed]
         )
         is_halted[is_halted] = self.can_sidestep(form, after[is_halted], across[is_halted], skin)
         return {

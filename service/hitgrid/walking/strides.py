@@ -55,7 +55,7 @@ def walked(walker: Walker, translation: Vec) -> Stance:
     """Where a walker ends."""
     course, up = walker.course, walker.course.up
     across, rise = level(translation, up), dot(translation, up)
-    if length(across) <= 4 * EPSILON * abs(rise):
+    if length(across) <= 16 * EPSILON * abs(rise):
         across = ZERO
     if 0 < rise <= _TILT_ROUNDING * length(across):
         rise = 0.0
@@ -92,10 +92,13 @@ def _later(first: Hit, second: Hit) -> Hit:
 @linked
 def _stride(walker: Walker, start: Stance, across: Vec, rise: float) -> tuple[Stance, bool]:
     """Also whether that is sure to be the best: shorter strides may take steps one by one."""
-    plain = _on_the_level(walker, start, across, rise)
     course, ground, up = walker.course, start.ground, walker.course.up
+    if ground.slot >= 0 and rise <= 0 and across == ZERO:  # it stands, even against a steep slope
+        way = times(up, -lesser(greater(-rise, course.snap), walker.skin))
+        return Stance(along(start.at, way, cast(walker, start.at, way).time), ground, NO_HIT), True
+    plain = _on_the_level(walker, start, across, rise)
     can_step = ground.slot >= 0 and rise <= 0 and (course.step_height > 0 or ground.is_rim)
-    if not can_step or plain.wall.slot < 0 or across == ZERO:
+    if not can_step or plain.wall.slot < 0:
         return plain, True
     feet, leeway = dot(start.at, up) + walker.feet, _LEDGE_ROUNDING * walker.skin
     slope = greater(lift_for(ground.normal, across, up), 0.0) / length(across)
