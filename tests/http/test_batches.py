@@ -56,6 +56,9 @@ def test_only_an_update_that_succeeds_creates_the_world(room):
     ]:
         assert room.send("POST", "/batch", json={"calls": calls}).status_code == status
         assert room.send("GET").status_code == 404
+    for body, cause in [(f"// note\n{TEXT}", "not valid JSON"), (f'{{"dt": 1, {TEXT[1:]}', "dt: ")]:
+        refusal = room.send("POST", "/batch", content=body)
+        assert (refusal.status_code, cause in refusal.text) == (422, True)
     room.call("POST", "/batch", {"calls": CALLS})
     assert room.call("GET")["objects"] == 1
 

@@ -16,11 +16,12 @@ from hitgrid.api.access import Headers, Right, check_notify
 from hitgrid.api.bodies import SMALL_BODY, Bodies
 from hitgrid.api.formats import body_format, reply_format
 from hitgrid.api.hang_ups import HangUps
+from hitgrid.errors import NotFoundError
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Host
 from hitgrid.schema.operations import BATCH, OPERATIONS, PICK, Effect
 from hitgrid.schema.peeking import acting
-from hitgrid.schema.wire import WORLDS, Format, Payload, check_name
+from hitgrid.schema.wire import WORLDS, Format, Payload, check_name, read_request
 
 DELETE_WORLD = "delete_world"
 """Stands beside the operations, but is asked of the host and not of a world."""
@@ -106,19 +107,29 @@ class WorldRoutes:
                 await self._host.delete(route.world)
                 status, fields, body = 204, [], b""
             else:
-                actor = acting(OPERATIONS[route.operation], payload)
-                if guest and actor.writes:
-                    raise guest.needs_full_key(f"calls[0].{actor.name}")
-                call = self._host.call(route.world, route.operation, payload, guest)
-                if not actor.writes:
-                    call = self._hang_ups.watching(call, receive)
-                status, body = 200, await call
+                status = 200
+                body = await self._call(route.world, route.operation, payload, guest, receive)
                 length = (b"content-length", b"%d" % len(body))
                 fields = [*_REPLY_HEADERS[payload.reply_format], length]
         finally:
             self._bodies.release(payload.body, is_guest=guest is not None)
         await send({"type": "http.response.start", "status": status, "headers": fields})
         await send({"type": "http.response.body", "body": body})
+
+    async def _call(
+        self, world: str, name: str, payload: Payload, guest: Guest | None, receive: Receive
+    ) -> bytes:
+        actor = acting(OPERATIONS[name], payload)
+        if guest and actor.writes:
+            raise guest.needs_full_key(f"calls[0].{actor.name}")
+        call = self._host.call(world, name, payload, guest)
+        try:
+            return await (call if actor.writes else self._hang_ups.watching(call, receive))
+        except NotFoundError:
+            if actor is BATCH and len(payload.body) <= SMALL_BODY:
+                # A fault in its head may have hidden the update that would create the world.
+                read_request(BATCH, payload)
+            raise
 
 
 def right_to(operation: str | None) -> Right:
