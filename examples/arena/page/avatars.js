@@ -11,10 +11,11 @@ const avatars = new Map();
 /** It points along -Z. */
 export function rifle(colour) {
   return new THREE.Group().add(
-    block([0.08, 0.11, 0.42], [0, 0, 0], PAINTS.stone),
+    block([0.08, 0.11, 0.42], [0, 0, 0], PAINTS.ivory),
     block([0.045, 0.045, 0.3], [0, 0.01, -0.34], PAINTS.steel),
     block([0.07, 0.07, 0.05], [0, 0.01, -0.48], PAINTS.coral),
     block([0.03, 0.025, 0.26], [0, 0.065, -0.04], PAINTS.steel),
+    block([0.06, 0.08, 0.24], [0, -0.02, 0.32], PAINTS.steel),
     block([0.055, 0.16, 0.07], [0, -0.12, 0.08], PAINTS.steel),
     block([0.086, 0.02, 0.28], [0, 0.015, -0.03], bright(colour)),
   );
@@ -39,7 +40,7 @@ class Avatar extends THREE.Group {
     const gun = rifle(colour);
     gun.position.set(0.3, 0.16, -0.45);
     this.add(
-      meshOf(HIT_BOXES.head, PAINTS.stone),
+      meshOf(HIT_BOXES.head, PAINTS.ivory),
       meshOf(HIT_BOXES.chest, this.armour),
       block([0.36, 0.15, 0.16], [0, EYES, -0.16], PAINTS.steel),
       block([0.28, 0.05, 0.02], [0, EYES, -0.24], PAINTS.neon),

@@ -2,9 +2,9 @@
 
 import * as THREE from "three";
 import { bright, glow, LIGHT } from "./paints.js";
-import { scene } from "./stage.js";
+import { camera, scene } from "./stage.js";
 
-const BEAM = new THREE.CylinderGeometry(1, 0.25, 1, 6).rotateX(Math.PI / 2).translate(0, 0, 0.5);
+const BEAM = new THREE.CylinderGeometry(1, 0.12, 1, 6).rotateX(Math.PI / 2).translate(0, 0, 0.5);
 const CHIP = new THREE.BoxGeometry();
 const effects = new Set();
 
@@ -16,8 +16,8 @@ function show(object, life, move) {
 
 export function tracer(from, to, colour) {
   for (const [radius, paint] of [
-    [0.015, bright(0xffffff, LIGHT)],
-    [0.05, bright(colour, { transparent: true })],
+    [0.02, bright(0xffffff, LIGHT)],
+    [0.07, bright(colour, { transparent: true })],
   ]) {
     const beam = new THREE.Mesh(BEAM, paint);
     beam.position.copy(from);
@@ -27,7 +27,7 @@ export function tracer(from, to, colour) {
     paint.depthWrite = false;
     show(beam, 0.3);
   }
-  flare(from, colour, 0.5);
+  flare(from, colour, Math.min(0.7, from.distanceTo(camera.position) / 2));
 }
 
 function flare(point, colour, size) {

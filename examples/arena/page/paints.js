@@ -41,14 +41,15 @@ export function glow(color, size) {
 }
 
 export const PAINTS = {
-  paving: matte(0xd8c8b4, { map: tiles }),
+  paving: matte(0xc9ab8c, { map: tiles }),
   stone: matte(0xf2e6d4, { map: tiles }),
   slate: matte(0x5d6896, { map: tiles }),
   teal: matte(0x2fa8a8, { map: tiles }),
   coral: matte(0xf0604d, { map: tiles }),
   amber: matte(0xf5ae3d, { map: tiles }),
   rock: matte(0xa85c48),
-  steel: matte(0x2b2e45),
+  ivory: matte(0xf2ece4),
+  steel: matte(0x454a68),
   neon: bright(0x5ff2ff),
   mint: bright(0x6dffb0),
 };

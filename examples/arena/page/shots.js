@@ -9,7 +9,7 @@ import { camera } from "./stage.js";
 
 const weapon = rifle("#5ff2ff");
 weapon.visible = false;
-weapon.scale.setScalar(0.5);
+weapon.scale.setScalar(0.3);
 for (const part of weapon.children) part.castShadow = false;
 camera.add(weapon);
 let kick = 0;
@@ -21,7 +21,7 @@ export function recoil() {
 export function drawWeapon(me, seconds) {
   kick *= Math.exp(-12 * seconds);
   weapon.visible = Boolean(me);
-  weapon.position.set(0.16, -0.14, -0.32 + 0.05 * kick);
+  weapon.position.set(0.135, -0.115, -0.225 + 0.02 * kick);
   weapon.rotation.set(0.03 + 0.12 * kick, 0.06, 0);
 }
 

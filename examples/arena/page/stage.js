@@ -5,7 +5,7 @@ import * as THREE from "three";
 const [ZENITH, HORIZON, SUNLIGHT] = [0x3f7fd6, 0xffd2a6, 0xffe6c4].map(
   (hex) => new THREE.Color(hex),
 );
-const SUN = new THREE.Vector3(-38, 27, 20);
+const SUN = new THREE.Vector3(-40, 26, 13);
 
 export const canvas = document.querySelector("canvas");
 export const scene = new THREE.Scene();

@@ -11,6 +11,7 @@ const RESPAWN_TICKS = 3 * TICK_RATE;
 const RESTOCK_TICKS = 10 * TICK_RATE;
 const PAD_SPEED = 15;
 const BOT_DAMAGE = 12;
+const ABYSS = -30; // whoever finds a way out of the canyon ends here
 
 export class Game {
   #world;
@@ -69,7 +70,10 @@ export class Game {
     const milliseconds = performance.now() - started;
 
     this.#tick = tick;
-    for (const [row, walker] of walkers.entries()) walker.arrive(steps[row]);
+    for (const [row, walker] of walkers.entries()) {
+      walker.arrive(steps[row]);
+      if (walker.position[1] < ABYSS) this.#kill(walker);
+    }
     for (const [id, back] of this.#taken) if (back <= tick) this.#taken.delete(id);
     for (const [fighterId, zoneId] of pairs) this.#touch(fighterId, zoneId);
     const frame = {
@@ -104,11 +108,16 @@ export class Game {
     const damage = shooter instanceof Bot ? BOT_DAMAGE : HIT_BOXES[part].damage;
     victim.health = Math.max(0, victim.health - damage);
     if (!victim.isAlive) {
-      victim.respawnTick = this.#tick + RESPAWN_TICKS;
+      this.#kill(victim);
       shooter.score++;
-      this.#gone.add(victim.id);
     }
     return { ...told, victim: victim.id, part, isFatal: !victim.isAlive };
+  }
+
+  #kill(fighter) {
+    fighter.health = 0;
+    fighter.respawnTick = this.#tick + RESPAWN_TICKS;
+    this.#gone.add(fighter.id);
   }
 
   /** Integers sort first, so a fighter's id comes before a zone's. */
