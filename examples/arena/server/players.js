@@ -5,6 +5,7 @@ import { WebSocketServer } from "ws";
 import { Layer, WORLD } from "../shared/rules.js";
 
 const MAX_PLAYERS = 32;
+const MAX_NAME = 16;
 const TOKEN_SECONDS = 600;
 const MAX_BACKLOG_BYTES = 1 << 20;
 
@@ -15,6 +16,12 @@ function signToken(secret, player) {
     .setProtectedHeader({ alg: "HS256" })
     .setExpirationTime(`${TOKEN_SECONDS}s`)
     .sign(Buffer.from(secret));
+}
+
+/** It is cut between code points: half of an emoji is no text, and hitgrid would refuse it. */
+function nameIn({ url }) {
+  const name = new URLSearchParams(url.split("?")[1]).get("name") ?? "";
+  return [...name.trim()].slice(0, MAX_NAME).join("") || "Nobody";
 }
 
 /** One bad number would fail the whole room's frame, so nothing unchecked gets that far. */
@@ -37,8 +44,7 @@ export function admitPlayers(site, origin, game, hitgrid) {
     if (request.headers.origin !== origin) return socket.close(1008, `Open ${origin} to play`);
     if (sockets.clients.size > MAX_PLAYERS) return socket.close(1013, "The room is full");
 
-    const name = new URLSearchParams(request.url.split("?")[1]).get("name");
-    const player = game.join(name?.trim().slice(0, 16) || "Nobody");
+    const player = game.join(nameIn(request));
     const { id, input } = player;
     socket.send(JSON.stringify({ welcome: { id, yaw: input.yaw } }));
 
