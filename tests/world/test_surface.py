@@ -8,7 +8,7 @@ EXPORTS = [
     *("Client", "AsyncClient", "RemoteWorld", "AsyncRemoteWorld"),
     *("AccessError", "NoReplyError", "StorageError", "UnavailableError"),
     *("GapEvent", "PickEvent", "TickEvent", "UpdateEvent"),
-    "Batched",
+    *("Batched", "Walk", "Walked"),
     *("LookAtCamera", "MatrixCamera", "Mouse", "Viewport"),
     *("Move", "Object", "Patch", "Spawn", "Update"),
     *("Box", "Capsule", "Cylinder", "Hull", "Mesh", "Sphere"),
