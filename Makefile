@@ -26,7 +26,7 @@ test: $(VENV)/.has-test $(VENV)/.has-generator
 # Kernels do not check their indices. This compiles them again so that they do, to a cache of their own.
 test-bounds: $(VENV)/.has-test
 	NUMBA_BOUNDSCHECK=1 $(COMPILE)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(SPREAD) tests/geometry tests/world -k "not fcl" $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(SPREAD) tests/geometry tests/walking tests/world -k "not fcl" $(ARGS)
 
 # Needs PostgreSQL's server programs, and pgbouncer.
 test-cluster: $(VENV)/.has-test $(VENV)/.has-cluster
@@ -55,6 +55,7 @@ bench-all: bench
 	$(BIN)/python loadtest/calls.py
 	$(BIN)/python loadtest/cliffs.py
 	$(BIN)/python loadtest/contacts.py
+	$(BIN)/python loadtest/frames.py
 	$(BIN)/python loadtest/clashes.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py

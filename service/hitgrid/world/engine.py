@@ -209,7 +209,7 @@ class Engine:
         operation: Operation[Any],
         request: RequestModel,
         keep: Callable[[Write], None] | None,
-        then: Callable[[], None] = lambda: None,
+        then: Callable[[], None] | None = None,
     ) -> Any:
         """`then` is called once it stands, and before its event."""
         state = self.state
@@ -221,7 +221,8 @@ class Engine:
             state.idempotency.expire()
             if request_id in state.idempotency.versions:
                 reply = state.idempotency.first_reply(request_id, operation)
-                then()
+                if then:
+                    then()
                 return reply
         for guard in guards:
             if guard.if_version not in (None, state.facts.version):
@@ -231,7 +232,8 @@ class Engine:
         with self._applying:
             reply, event = self._apply(operation, request, request_id, keep)
         try:
-            then()
+            if then:
+                then()
         finally:
             try:
                 self._announce(event)
