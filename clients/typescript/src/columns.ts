@@ -33,24 +33,29 @@ const ARRAYS = {
 };
 // By name, since `instanceof` does not know the arrays of another frame.
 const DTYPES = new Map(Object.entries(ARRAYS).map(([dtype, { name }]) => [name, dtype]));
+// UTF-8 has no way to write one.
+const LONE_SURROGATE = /\p{Surrogate}/u;
 
 export function isTypedArray(value: unknown): value is TypedArray {
   return ArrayBuffer.isView(value) && "length" in value;
 }
 
 /** A copy of a request in which typed arrays are packed if they are columns, or else are lists. */
-export function pack(value: unknown, layout?: Layout): unknown {
+export function pack(value: unknown, layout?: Layout, field = "the body"): unknown {
+  if (typeof value === "string" && LONE_SURROGATE.test(value)) {
+    throw new Error(`${JSON.stringify(field)} holds half of a surrogate pair`);
+  }
   if (typeof value === "bigint") return Number(value); // any that is rounded is too big for an id
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) {
     const inner = typeof layout === "string" ? undefined : layout;
-    return value.map((item) => pack(item, inner));
+    return value.map((item) => pack(item, inner, field));
   }
   if (isTypedArray(value)) return typeof layout === "string" ? packed(value) : [...floats(value)];
   if ("toJSON" in value && typeof value.toJSON === "function") return pack(value.toJSON());
   const fields = typeof layout === "object" ? layout : {};
   return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, pack(item, fields[name])]),
+    Object.entries(value).map(([name, item]) => [name, pack(item, fields[name], name)]),
   );
 }
 

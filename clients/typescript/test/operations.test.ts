@@ -149,6 +149,8 @@ test("each refusal has its class, its status and its fields", async () => {
   // @ts-expect-error: a file is bytes
   await assert.rejects(world.importFile({ file: "ship.glb" }), /file's bytes/);
   await assert.rejects(world.update({ patch: [{ id: 1, data: () => {} }] }), InvalidInputError);
+  const cut = { id: 1, data: { nick: "😀".slice(0, 1) } };
+  await assert.rejects(world.update({ patch: [cut] }), /"nick" holds half of a surrogate pair/);
 });
 
 test("bad settings are refused, and secrets are not repeated", async () => {
