@@ -1,7 +1,7 @@
 // The other fighters. Their heads and chests are their hit boxes, exactly.
 
 import * as THREE from "three";
-import { EYES, HIT_BOXES } from "../shared/rules.js";
+import { EYES, HIT_BOXES } from "../common/rules.js";
 import { bright, colourOf, matte, PAINTS } from "./paints.js";
 import { block, meshOf } from "./shapes.js";
 import { scene } from "./stage.js";

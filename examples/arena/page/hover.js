@@ -1,7 +1,7 @@
 // Hovering asks hitgrid directly. The game's server only signs the token.
 
 import { Client, fromThree, HitgridError, InvalidInputError } from "hitgrid";
-import { WORLD } from "../shared/rules.js";
+import { WORLD } from "../common/rules.js";
 import { showHover } from "./hud.js";
 import { camera, canvas } from "./stage.js";
 

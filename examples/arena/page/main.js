@@ -1,7 +1,7 @@
 // The page: it sends what the player does, and draws what the server says came of it.
 
-import { EYES, RELOAD_TICKS, TICK_RATE } from "../shared/rules.js";
-import { Timeline } from "../shared/timeline.js";
+import { EYES, RELOAD_TICKS, TICK_RATE } from "../common/rules.js";
+import { Timeline } from "../common/timeline.js";
 import { drawFighters } from "./avatars.js";
 import * as controls from "./controls.js";
 import { drawEffects } from "./effects.js";

@@ -1,8 +1,8 @@
 // Draws the level that the server gave to hitgrid.
 
 import * as THREE from "three";
-import { BLOCKS, ZONES } from "../shared/level.js";
-import { TERRAIN } from "../shared/terrain.js";
+import { BLOCKS, ZONES } from "../common/level.js";
+import { TERRAIN } from "../common/terrain.js";
 import { glow, matte, PAINTS } from "./paints.js";
 import { block, meshOf } from "./shapes.js";
 import { scene } from "./stage.js";

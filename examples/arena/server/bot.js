@@ -1,4 +1,4 @@
-import { TICK_RATE } from "../shared/rules.js";
+import { TICK_RATE } from "../common/rules.js";
 import { Fighter } from "./fighter.js";
 
 const PACE = 0.5;

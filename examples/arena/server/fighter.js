@@ -1,4 +1,4 @@
-import { BODY, FEET, FULL_HEALTH, HIT_BOXES, Layer, TICK_RATE } from "../shared/rules.js";
+import { BODY, FEET, FULL_HEALTH, HIT_BOXES, Layer, TICK_RATE } from "../common/rules.js";
 
 const SPEED = 6.5;
 const GRAVITY = 22;

@@ -1,8 +1,8 @@
 // The rules. What touches what, and what a shot meets, they learn from room.js.
 
-import { PATROLS, STARTS, ZONES } from "../shared/level.js";
-import { EYES, FULL_HEALTH, HIT_BOXES, RELOAD_TICKS, TICK_RATE } from "../shared/rules.js";
-import { Timeline } from "../shared/timeline.js";
+import { PATROLS, STARTS, ZONES } from "../common/level.js";
+import { EYES, FULL_HEALTH, HIT_BOXES, RELOAD_TICKS, TICK_RATE } from "../common/rules.js";
+import { Timeline } from "../common/timeline.js";
 import { Bot } from "./bot.js";
 import { Fighter } from "./fighter.js";
 import { playFrame } from "./room.js";

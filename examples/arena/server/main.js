@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { Client } from "hitgrid";
-import { TICK_RATE, WORLD } from "../shared/rules.js";
+import { TICK_RATE, WORLD } from "../common/rules.js";
 import { Game } from "./game.js";
 import { admitPlayers } from "./players.js";
 import { buildRoom } from "./room.js";

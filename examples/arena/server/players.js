@@ -2,7 +2,7 @@
 
 import { SignJWT } from "jose";
 import { WebSocketServer } from "ws";
-import { Layer, WORLD } from "../shared/rules.js";
+import { Layer, WORLD } from "../common/rules.js";
 
 const MAX_PLAYERS = 32;
 const MAX_NAME = 16;

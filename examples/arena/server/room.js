@@ -1,9 +1,9 @@
 // All that the game's server asks of hitgrid: the level once, and then one request a frame.
 
 import { HitgridError } from "hitgrid";
-import { BLOCKS, ZONES } from "../shared/level.js";
-import { Layer, REWIND_TICKS } from "../shared/rules.js";
-import { TERRAIN } from "../shared/terrain.js";
+import { BLOCKS, ZONES } from "../common/level.js";
+import { Layer, REWIND_TICKS } from "../common/rules.js";
+import { TERRAIN } from "../common/terrain.js";
 
 const WALKING = { step_height: 0.35, snap: 0.35, max_slope: 45, mask: Layer.LEVEL | Layer.BODY };
 
