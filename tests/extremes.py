@@ -113,6 +113,7 @@ class Extremes:
             static=self.flag,
             fast=lambda: True,
             velocity=self.vector,
+            sweep_rotation=self.flag,
         )
 
     def ids(self, count):
@@ -141,15 +142,21 @@ class Extremes:
             {"patch": [{"id": key} | self.pose() | self.traits() for key in ids[:5]]},
             {"move": {"ids": ids, "positions": self.places(count)} | moves},
             {"remove": ids},
+            {"patch": [{"id": ids[0], "parent": ids[1]}]},
+            {"walk": {"ids": ids[:8], "translations": self.vectors(len(ids[:8]))} | self.gait()},
         )
+
+    def gait(self):
+        return self.some_of(skin=self.distance, step_height=self.distance, snap=self.distance)
 
     def tick(self):
-        return self.some_of(update=self.update, dt=self.size, contacts=self.flag)
+        return self.some_of(
+            update=self.update, dt=self.size, contacts=self.flag, max_contacts=lambda: 3
+        )
 
     def collisions(self):
-        return self.some_of(
-            margin=self.distance, contacts=self.flag, static=self.flag, id=lambda: self.ids(20)
-        )
+        reach = self.one_of({}, {"margin": self.distance()}, {"tolerance": self.length()})
+        return reach | self.some_of(contacts=self.flag, static=self.flag, id=lambda: self.ids(20))
 
     def pick(self):
         view = self.view()
@@ -176,14 +183,24 @@ class Extremes:
         return {"point": self.place(), "k": self.one_of(1, 3, 1000)} | reach
 
     def overlap(self):
-        options = self.some_of(margin=self.size, contacts=lambda: True)
+        options = self.some_of(margin=self.size, contacts=lambda: True, max_contacts=lambda: 3)
         return {"shape": self.shape()} | self.pose() | options
 
     def sweep(self):
-        return {"shape": self.shape(), "translation": self.vector()} | self.pose()
+        turn = self.some_of(end_rotation=self.rotation)
+        return {"shape": self.shape(), "translation": self.vector()} | self.pose() | turn
+
+    def sweep_many(self):
+        return {"shape": self.shape(), "positions": self.places(3), "translations": self.vectors(3)}
+
+    def overlap_many(self):
+        return {"shape": self.shape(), "positions": self.places(3)} | self.some_of(margin=self.size)
+
+    def nearest_many(self):
+        return {"points": self.places(3), "signed": self.flag()}
 
     def put_mesh(self):
-        return {"name": "model"} | self.mesh()
+        return {"name": "model"} | self.mesh() | self.some_of(weld=self.flag)
 
     def import_file(self):
         mesh = self.mesh()
@@ -198,6 +215,7 @@ class Extremes:
         makers = (self.configure, self.collisions, self.pick, self.select, self.raycast)
         makers += (self.nearest, self.overlap, self.sweep, self.put_mesh, self.import_file)
         makers += (self.update, self.update, self.update, self.tick, self.tick)
+        makers += (self.sweep_many, self.overlap_many, self.nearest_many)
         listings = {"poses": {"volumes": True}, "get_mesh": {"name": "model"}}
         listings |= {"domains": {}, "objects": {}, "meshes": {}, "info": {}}
         yield "put_mesh", self.put_mesh()

@@ -9,9 +9,9 @@ from hitgrid.world.state.state import State
 
 
 def compiled_forms():
-    """The argument types that each kernel has been compiled for."""
+    """The signatures that each kernel has been compiled for."""
     return {
-        f"{name}.{kernel.__name__}": set(kernel.signatures)
+        f"{name}.{kernel.__name__}": set(kernel.nopython_signatures)
         for name, module in list(sys.modules.items())
         if name.startswith("hitgrid.")
         for kernel in vars(module).values()

@@ -18,7 +18,7 @@ from hitgrid.geometry.motion import NOT_TURNED, Motion, felt_spin, rotation_at, 
 from hitgrid.geometry.queries.intersection import keep_touched
 from hitgrid.geometry.queries.probe import Placement, place
 from hitgrid.geometry.queries.ray import Ray
-from hitgrid.geometry.queries.shape_cast import NO_STOP, Stop, first_stop
+from hitgrid.geometry.queries.shape_cast import first_stop
 from hitgrid.geometry.queries.turning_cast import first_turning_stop
 from hitgrid.geometry.rotations import Quaternion, spin_between
 from hitgrid.geometry.vectors import ZERO, Vec, largest, unit
@@ -29,6 +29,9 @@ UNANSWERED = -2
 
 The probe has been placed.
 """
+
+PlainStop = tuple[int, int, float, Vec, Vec, float]
+"""A `Stop` with its contact, as a kernel can return it."""
 
 _new_slots = scratch(np.int64, FIRST_ROOM)
 
@@ -75,7 +78,7 @@ def overlap_one(
 @kernel
 def sweep_one(
     scene: int, query_filter: int, probe: int, placement: Placement, travel: Vec, end: Quaternion
-) -> tuple[float, float, Stop]:
+) -> tuple[float, float, PlainStop]:
     """How far the probe reaches, how much farther as it turns to `end`, and what stops it."""
     world, shape, slots = scene_at(scene), bodies_at(probe), _new_slots()
     reach = place(shape, placement)
@@ -83,12 +86,14 @@ def sweep_one(
     margin = 0.0 if spin == ZERO else largest(swing(shape, PROBE, spin))
     count = _gather_few(world, filter_at(query_filter), shape, margin, travel, slots)
     if count == UNANSWERED:
-        return reach, margin, Stop(UNANSWERED, NO_STOP.triangle, NO_STOP.time, NO_STOP.contact)
+        return reach, margin, (UNANSWERED, 0, 0.0, ZERO, ZERO, 0.0)
     return reach, margin, _first_stop(shape, world.bodies, slots[:count], travel, spin)
 
 
 @kernel
-def sweep_among(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, end: Quaternion) -> Stop:
+def sweep_among(
+    probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, end: Quaternion
+) -> PlainStop:
     return _first_stop(probe, bodies, slots, travel, _spin_to(probe, end))
 
 
@@ -115,7 +120,10 @@ def _spin_to(probe: Bodies, end: Quaternion) -> Vec:
 
 
 @inline
-def _first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, spin: Vec) -> Stop:
+def _first_stop(probe: Bodies, bodies: Bodies, slots: Slots, travel: Vec, spin: Vec) -> PlainStop:
     if spin == ZERO:
-        return first_stop(probe, bodies, slots, travel)
-    return first_turning_stop(probe, bodies, slots, Motion(ZERO, travel, spin))
+        stop = first_stop(probe, bodies, slots, travel)
+    else:
+        stop = first_turning_stop(probe, bodies, slots, Motion(ZERO, travel, spin))
+    point, normal, depth = stop.contact
+    return stop.slot, stop.triangle, stop.time, point, normal, depth

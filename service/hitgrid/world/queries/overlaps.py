@@ -53,8 +53,8 @@ def sweep(state: State, query: Sweep) -> Swept:
     if stop[0] == UNANSWERED:
         near = Staged.of(view, query.at_tick, near_probe(scene, query_filter, probe, swing, travel))
         stop = sweep_among(probe, near.bodies, near.rows, travel, end)
-        stop = stop if stop.slot < 0 else stop._replace(slot=near.slot_of(stop.slot))
-    slot, triangle, time, (point, normal, depth) = stop
+        stop = stop if stop[0] < 0 else (near.slot_of(stop[0]), *stop[1:])
+    slot, triangle, time, point, normal, depth = stop
     if slot < 0:
         return Swept(None, None, None, None, None)
     face = None if triangle == NO_TRIANGLE else triangle
