@@ -210,7 +210,8 @@ def _shared_surface(
                 and _depth_in(neighbour, sunk, slack) >= _SQUARELY * pressed
                 and _is_met_at(neighbour, piece, _hull_of(shape), flush, slack)
             ):
-                sunk_by = lesser(own_depth, depth)  # the rest is only behind the piece's plane
+                deepest = greater(depth, _depth_in(piece, _hull_of(shape), slack))
+                sunk_by = lesser(own_depth, deepest)  # the rest is only behind the piece's plane
                 best = firmer_of(best, Surface(own, sunk_by, tilt_of(piece, flush), 0.0))
     return best
 
