@@ -191,7 +191,7 @@ def test_large_bodies_and_replies_mean_what_small_ones_do(hosted):
         (False, 200, BALL, {}, True),
         (True, 200, BALL, {}, False),
         (False, 2000, BALL, {}, False),
-        (False, 200, {"type": "hull", "points": [*np.eye(3).tolist(), [-1, -1, -1]]}, {}, False),
+        (False, 200, {"type": "hull", "points": [*np.eye(3).tolist(), [-1, -1, -1]]}, {}, True),
         (False, 200, BALL, {"spawn": [{"shape": BALL, "ids": [999]}]}, False),
     ],
 )

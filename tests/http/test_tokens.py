@@ -3,12 +3,13 @@
 import base64
 import hmac
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 from time import sleep, time
 
 import pytest
-from conftest import INHERITED, SERVICE
 from heavy import mesh_in_a_ball
 from rooms import Room
 from test_events import listening
@@ -226,7 +227,10 @@ def test_a_page_can_read_replies_and_refusals(room):
 
 def test_the_command_prints_a_token_that_a_client_can_use(guarded, room):
     def command(*words, secret=SECRET):
-        variables = INHERITED | {"PYTHONPATH": str(SERVICE), "HITGRID_TOKEN_SECRET": secret}
+        variables = os.environ | {
+            "PYTHONPATH": str(Path(hitgrid.__file__).parents[1]),
+            "HITGRID_TOKEN_SECRET": secret,
+        }
         line = [sys.executable, "-m", "hitgrid", "token", room.name, *words]
         return subprocess.run(line, env=variables, capture_output=True, text=True, check=False)
 

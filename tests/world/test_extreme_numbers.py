@@ -126,7 +126,29 @@ def _check_ray_and_point(world, centres, radii, start):
     assert found == pytest.approx(distances.tolist(), rel=1e-9, abs=0)
 
 
+def _present(value):
+    """Of a reply whose rows may be missing, those that are not."""
+    match value:
+        case hitgrid.RayHits():
+            columns = [(value.ids, value.distances, value.points, value.normals)]
+        case hitgrid.SweepHits():
+            columns = [(value.ids, value.times, value.points, value.normals, value.depths)]
+        case hitgrid.NearestHits():
+            columns = [(value.ids, value.distances, value.points)]
+        case hitgrid.Walked():
+            columns = [
+                (value.ground_ids, value.ground_normals, value.positions),
+                (value.blocked_ids, value.blocked_normals, value.positions),
+            ]
+        case hitgrid.Clashes():  # two open meshes have no depth
+            return value.points, value.depths[~np.isnan(value.depths)]
+        case _:
+            return value
+    return [column[ids >= 0] for ids, *others in columns for column in others]
+
+
 def _is_finite(value):
+    value = _present(value)
     if is_dataclass(value):  # a contact has no time unless its pair was swept
         return all(_is_finite(getattr(value, f.name)) for f in fields(value) if f.name != "times")
     if isinstance(value, list | tuple):
@@ -145,9 +167,6 @@ def test_every_operation_answers_in_finite_numbers_or_refuses():
                 reply = getattr(world, name)(**request)
             except HitgridError:
                 continue
-            if name == "raycast":
-                hit = reply.distances != np.inf
-                reply = reply.distances[hit], reply.points[hit], reply.normals[hit]
             assert _is_finite(reply), (seed, step, name)
             answered[name] += 1
     assert {name for name, count in answered.items() if count >= 20} == {
