@@ -144,7 +144,11 @@ def _present(value):
             return value.points, value.depths[~np.isnan(value.depths)]
         case _:
             return value
-    return [column[ids >= 0] for ids, *others in columns for column in others]
+    return [
+        column[[key not in (None, -1) for key in ids]]
+        for ids, *others in columns
+        for column in others
+    ]
 
 
 def _is_finite(value):

@@ -40,7 +40,8 @@ def time_of_sinking(
         if step.end >= 1 or level_until > until:
             return math.inf
         steps += 1
-        plainly *= 1.05 if steps > _FINE_STEPS else 1.0
+        if steps > _FINE_STEPS:
+            plainly, least = 1.05 * plainly, 1.05 * least
         step = next_step(a, b, normal, gap, level - 2 * plainly, step, 1.0)
         gap, normal = _separation(a, b, plane, step.end, near.slack)
         if gap > 0:  # once it is out, any touch is a new one

@@ -30,6 +30,7 @@ from hitgrid.geometry.vectors import (
 from hitgrid.jit import inline, linked, spend
 
 _GRAZE = 1e-5  # of the smaller body's longest half extent
+_FINE_STEPS = 20_000  # after these, ever wider gaps count as touching, so that the search ends
 _MOST_GRAZING_STEPS = 24
 
 
@@ -116,8 +117,10 @@ def turning_time_of_impact(
     """The first time from `start` to `until` at which two convex bodies touch; else infinity."""
     margin, slack, graze = near
     step, grazing_steps, grazing_since = step_before(start), 0, start
+    steps = 0
     while True:
-        time = step.end
+        time, steps = step.end, steps + 1
+        graze = graze if steps < _FINE_STEPS else 1.05 * greater(graze, slack)
         cores = measure(at_time(a, time), at_time(b, time), math.inf, slack / 4)
         gap = cores.least - a.body.radius - b.body.radius
         if not gap > margin + slack or time == step.start:

@@ -152,7 +152,7 @@ class History:
         return bool(self._frames) and self._frames[0].tick <= instant <= self._frames[-1].tick
 
     def _refusal(self, instant: float, row: str) -> InvalidInputError:
-        message = "no tick is kept yet; ticks are kept once the world's `history` is set"
+        message = "no tick is kept yet; the next one is, if the world's `history` is set"
         if frames := self._frames:
             tick = str(instant).removesuffix(".0")
             message = f"tick {tick} is not kept; ticks {frames[0].tick} to {frames[-1].tick} are"
