@@ -23,6 +23,7 @@ from hitgrid.schema.wire import Format, Payload, encode, read_request
 
 _QUICK_SECONDS = 0.001
 _MOST_SHARES = 3  # a batch has that long for each of its calls, up to so many
+_SHARES_IF_A_FRAME = 3  # on threads, rooms fight for Python's lock, and a server holds fewer
 _SMALL_BODY = 32 << 10
 _SMALL_REPLY = 10_000  # elements of columns
 _FEW_HITS = 8  # each may bring 4 KiB of data
@@ -55,7 +56,8 @@ def try_batch_at_once(world: Resident, run: BatchRun) -> bytes | None:
     if not all(_is_suited(world, call.operation) and _is_plain(call.request) for call in run.calls):
         return None
     work = partial(run.finish, world, partial(_render, run.payload.reply_format))
-    return _try(work, _QUICK_SECONDS * min(len(run.calls), _MOST_SHARES), backoff)
+    shares = min(len(run.calls), _MOST_SHARES) * (_SHARES_IF_A_FRAME if run.acting.writes else 1)
+    return _try(work, _QUICK_SECONDS * shares, backoff)
 
 
 def _try(work: Callable[[], bytes], seconds: float, backoff: Backoff) -> bytes | None:
