@@ -68,7 +68,7 @@ def assert_answers(name, store):
         assert_holds(answer(worlds[world].journal.engine, operation, fields), expected)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-parents"])
 def test_an_old_store_gives_the_answers_that_it_gave(name, open_store, tmp_path):
     assert_answers(name, copied(name, open_store, tmp_path))
     store = open_store()
@@ -150,6 +150,33 @@ def _record_world(store, name, seed):
     return [[name, *question, answer(journal.engine, *question)] for question in asked]
 
 
+def _record_game(store, name):
+    """A height field, a welded mesh, a child and a walk, with a turn that no tick has swept yet."""
+    journal = Journal(store, Engine(name, Limits()))
+    world, ball = Resident(journal, Ledger(Capacity())), {"type": "sphere", "radius": 0.5}
+    land = {"heights": [0, 0, 0, 1], "size": [2, 2], "spacing": [9, 9]}
+    corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1e-8, 0, 1]]
+    cracked = {"vertices": corners, "triangles": [[0, 2, 1], [0, 1, 3], [1, 2, 4], [2, 0, 3]]}
+    answer(world, "put_mesh", {"name": "land", "heightfield": land})
+    answer(world, "put_mesh", {"name": "blade", "weld": True} | cracked)
+    blade = {"shape": {"type": "mesh", "mesh": "blade"}, "fast": True, "sweep_rotation": True}
+    objects = [
+        {"id": "land", "shape": {"type": "mesh", "mesh": "land"}},
+        {"id": "player", "shape": ball, "position": [2, 0.6, 2]},
+        {"id": "blade", "parent": "player", "position": [3, 1, 0]} | blade,
+        {"id": "target", "shape": ball, "position": [5.5, 1.7, -0.3]},
+    ]
+    step = {"walk": {"ids": ["player"], "translations": [[1, -1, 0]]}}
+    answer(world, "tick", {"update": {"upsert": objects}})
+    answer(world, "tick", {"update": step})
+    answer(world, "update", {"move": {"ids": ["player"], "rotations": [[0, 1, 0, 1]]}})
+    if name == "game-snapshot":
+        journal.start_compaction()()
+    asked = [("meshes", {}), ("get_mesh", {"name": "land"}), ("objects", {}), ("poses", {})]
+    asked += [("tick", {})]
+    return [[name, *question, answer(journal.engine, *question)] for question in asked]
+
+
 def _add_fixture(folder):
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -157,6 +184,7 @@ def _add_fixture(folder):
         patch("hitgrid.storage.layout.CHUNK_BYTES", 2048),  # so that a small store has chunks
     ):
         exchanges = _record_world(store, "journal", 1) + _record_world(store, "snapshot", 2)
+        exchanges += _record_game(store, "game-journal") + _record_game(store, "game-snapshot")
         back_up(Path(scratch), folder)
     (folder / "answers.jsonl").write_text("".join(json.dumps(line) + "\n" for line in exchanges))
 
