@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from hitgrid.domains.cells import cells_at
+from hitgrid.domains.cells import cells_at, overlap
 from hitgrid.domains.filters import may_pair
-from hitgrid.domains.gathering import sort_by_key
+from hitgrid.domains.gathering import sort_distinct
 from hitgrid.domains.joins import FULL, meet_box, second_of
 from hitgrid.domains.paths import meet_path
 from hitgrid.geometry.bodies import (
@@ -159,20 +159,12 @@ def _add_within(nearby: Nearby, slot: int, mesh: Body, low: Vec, high: Vec) -> i
         first, stop = faces_of(waiting[depth])
         for face in range(first, stop):
             p, q, r = corners_of(faces[face], vertices)
-            if _overlap(
-                sub(lower(lower(p, q), r), as_vec(model["centre"])),
-                sub(upper(upper(p, q), r), as_vec(model["centre"])),
-                least,
-                most,
-            ):
+            own_low = sub(lower(lower(p, q), r), as_vec(model["centre"]))
+            own_high = sub(upper(upper(p, q), r), as_vec(model["centre"]))
+            if overlap((own_low, own_high), (least, most)):
                 edges = apply(mesh.basis, sub(q, p)), apply(mesh.basis, sub(r, p))
                 _add_triangle(nearby, slot, add(mesh.centre, apply(mesh.basis, p)), *edges)
     return int(nearby.counts[PIECES])
-
-
-@inline
-def _overlap(low: Vec, high: Vec, other_low: Vec, other_high: Vec) -> bool:
-    return largest(upper(sub(low, other_high), sub(other_low, high))) <= 0
 
 
 @inline
@@ -193,12 +185,7 @@ def _find_objects(walker: Walker, low: Vec, high: Vec, travel: Vec) -> int:
             work = metered(work, 100)
             slots[count] = slot = cells.owners[second_of(slots[row])]
             count += _blocks(course, slot, walker.slot)
-    sort_by_key(slots[:count], course.keys)
-    distinct = 0
-    for slot in slots[:count]:
-        slots[distinct] = slot
-        distinct += not distinct or slots[distinct - 1] != slot
-    return distinct
+    return sort_distinct(slots[:count], course.keys)
 
 
 @inline
@@ -237,7 +224,7 @@ def _add_triangle(nearby: Nearby, slot: int, corner: Vec, first: Vec, second: Ve
 @inline
 def meets_box(nearby: Nearby, row: int, low: Vec, high: Vec) -> bool:
     piece = nearby.pieces[row]
-    return _overlap(load(piece, LOW), load(piece, HIGH), low, high)
+    return overlap((load(piece, LOW), load(piece, HIGH)), (low, high))
 
 
 @inline

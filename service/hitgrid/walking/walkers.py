@@ -6,6 +6,7 @@ import numpy as np
 
 from hitgrid.arrays import Addresses, Array, Integers, Keys, Owners, Rows, Slots, Vectors
 from hitgrid.geometry.bodies import Bodies, Body, ball, body_at, height, offset_at
+from hitgrid.geometry.convex.obstacles import width_along
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -91,15 +92,10 @@ def walker_in(course: Course, nearby: Nearby, slot: int, translation: Vec) -> Wa
         16 * EPSILON * (max_abs(origin) + max_abs(translation) + course.step_height) + MIN_LENGTH
     )
     skin = greater(course.skin, _THINNEST_SKIN * largest(extent) + rounding)
-    width = lesser(_width(body, side), _width(body, cross(up, side)))
+    width = lesser(width_along(body, side), width_along(body, cross(up, side)))
     width = greater(width, largest(extent) / 8 + skin)  # or a thin one's strides would be endless
     centre, feet = offset_at(bodies, slot), -height(body, neg(up))
     return Walker(course, nearby, slot, origin, body, centre, extent, feet, width / 2, skin, skin)
-
-
-@inline
-def _width(body: Body, axis: Vec) -> float:
-    return height(body, axis) + height(body, neg(axis))
 
 
 @inline

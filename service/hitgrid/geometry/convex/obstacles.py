@@ -46,6 +46,11 @@ def overlap_along(a: Body, b: Body, normal: Vec) -> float:
     return height(a, normal) + height(b, neg(normal))
 
 
+@inline
+def width_along(body: Body, axis: Vec) -> float:
+    return overlap_along(body, body, axis)
+
+
 @linked
 def is_flat(body: Body, thickness: float) -> bool:
     """Whether a convex body has no volume to speak of."""
@@ -55,7 +60,7 @@ def is_flat(body: Body, thickness: float) -> bool:
     spine = difference(body, body, unit(body.basis[longest_axis(spans)]))[0]
     side = perpendicular(spine)
     rib = difference(body, body, side)[0]
-    return lesser(dot(rib, side), overlap_along(body, body, unit(cross(spine, rib)))) <= thickness
+    return lesser(dot(rib, side), width_along(body, unit(cross(spine, rib)))) <= thickness
 
 
 @inline

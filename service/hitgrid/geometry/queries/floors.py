@@ -19,7 +19,7 @@ from hitgrid.geometry.bodies import (
     support,
 )
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
-from hitgrid.geometry.convex.obstacles import overlap_along
+from hitgrid.geometry.convex.obstacles import overlap_along, width_along
 from hitgrid.geometry.convex.sinking import time_of_sinking
 from hitgrid.geometry.convex.turning import Closeness, Mover, closeness_of
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
@@ -209,8 +209,7 @@ def _lies_in(piece: Body, up: Vec, level: float, flush: float) -> bool:
 def _leeway(shape: Body, up: Vec, travel: Vec, slack: float) -> float:
     """How far a shape may sink into a floor: little for one that is low, or thin as a pole."""
     ahead = up if travel == ZERO else unit(travel)
-    tall = height(shape, up) + height(shape, neg(up))
-    long = height(shape, ahead) + height(shape, neg(ahead))
+    tall, long = width_along(shape, up), width_along(shape, ahead)
     blur = slack + 1e-6 * greater(tall, long)  # all that a flat shape gets
     return greater(lesser(_SUNK_OF_HEIGHT * tall, _SUNK_OF_LENGTH * long), blur)
 
