@@ -83,6 +83,8 @@ MODEL = np.dtype(
         ("nodes", *_SPAN),
         ("shells", *_SPAN),
         ("shell_starts", *_SPAN),  # if closed: for each child of a node, the least of its shells'
+        ("face_corners", "i8"),  # 3; or 2 for lines and 1 for a cloud, whose faces repeat the last
+        ("radius", "f8"),  # of the ball or the capsule about such a face
         ("closed", "?"),
     ],
     align=True,

@@ -117,6 +117,7 @@ class MeshModel(ShapeModel):
     ) -> None:
         self._attach(vertices=vertices, faces=faces, nodes=nodes, shells=shells)
         self._record["closed"] = self.closed = closed
+        self._record["face_corners"] = 3
         self.faces, self.area = faces, _area(vertices, faces)
         if closed:
             self._attach(shell_starts=np.empty((len(nodes), WIDTH), np.float32))

@@ -5,8 +5,18 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from hitgrid.limits import MAX_LENGTH
-from hitgrid.schema.columns import Numbers, Triangles, Vectors
-from hitgrid.schema.fields import Affine, Bits, Count, Flag, Length, Name, Number, RequestModel
+from hitgrid.schema.columns import Numbers, Segments, Triangles, Vectors
+from hitgrid.schema.fields import (
+    Affine,
+    Bits,
+    Count,
+    Distance,
+    Flag,
+    Length,
+    Name,
+    Number,
+    RequestModel,
+)
 
 
 class MeshName(RequestModel):
@@ -53,6 +63,10 @@ class PutMesh(MeshName):
 
     vertices: Vectors | None = None
     triangles: Triangles | None = None
+    segments: Segments | None = None
+    """With `radius`, in place of `triangles`: lines, by the two vertices of each."""
+    radius: Distance | None = None
+    """Of the ball at each vertex, or the capsule along each segment. For a file, in the query."""
     file: Annotated[bytes, Field(strict=True)] | None = None
     heightfield: HeightField | None = None
     weld: Flag = False
@@ -79,3 +93,5 @@ class Import(RequestModel):
     """Places the whole file."""
     weld: Flag = False
     """Close hairline cracks in each part, before it is judged closed."""
+    radius: Distance | None = None
+    """Read points as clouds, and lines as lines, of this radius."""

@@ -159,6 +159,10 @@ class _Declared:
         viewport: Viewport | Fields,
         mouse: Mouse | Fields,
         radius: float = 0.0,
+        snap: Sequence[Literal["vertex", "edge"]] | None = None,
+        crease_angle: float = 30.0,
+        clip_planes: RowsLike | None = None,
+        caps: bool = False,
         max_hits: int = 1,
         notify: bool = False,
         tag: Any = None,
@@ -180,6 +184,8 @@ class _Declared:
         max_distance: float | VectorLike | None = None,
         max_hits: int = 1,
         pickable_only: bool = False,
+        clip_planes: RowsLike | None = None,
+        caps: bool = False,
         inside: Literal["skip", "exit"] = "skip",
         backfaces: bool = True,
         mask: int | None = None,
@@ -209,14 +215,17 @@ class _Declared:
         *,
         camera: LookAtCamera | MatrixCamera | Fields,
         viewport: Viewport | Fields,
-        rect: Fields,
-        mode: Literal["touching", "enclosed"] = "touching",
+        rect: Fields | None = None,
+        polygon: RowsLike | None = None,
+        mode: Literal["touching", "enclosed", "visible"] = "touching",
+        clip_planes: RowsLike | None = None,
+        caps: bool = False,
         mask: int | None = None,
         exclude: IdsLike | None = None,
         exclude_group: int | None = None,
         at_tick: float | None = None,
     ) -> Selected:
-        """Find the pickable objects in a dragged rectangle."""
+        """Find the pickable objects in a dragged rectangle or a lasso."""
 
     @performs(operations.OVERLAP)
     def overlap(
@@ -308,6 +317,8 @@ class _Declared:
         *,
         vertices: RowsLike | None = None,
         triangles: RowsLike | None = None,
+        segments: RowsLike | None = None,
+        radius: float | None = None,
         file: FileLike | None = None,
         heightfield: Fields | None = None,
         weld: bool = False,
@@ -336,6 +347,7 @@ class _Declared:
         layer: int = 1,
         matrix: MatrixLike | None = None,
         weld: bool = False,
+        radius: float | None = None,
     ) -> Imported:
         """Make an object of each part of a file, given as bytes or a `Path`."""
 

@@ -173,7 +173,7 @@ SELECT = Operation(
     Effect.QUERY,
     requests.Select,
     replies.Selected,
-    "Find the pickable objects in a dragged rectangle",
+    "Find the pickable objects in a dragged rectangle or a lasso",
     _VIEW | {"rect": {"x": 300, "y": 200, "width": 200, "height": 200}},
 )
 OVERLAP = Operation(

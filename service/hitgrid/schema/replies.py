@@ -5,7 +5,7 @@ JSON has null, an array has -1 (ids and indices; None among objects), infinity (
 """
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,7 @@ NumberColumn = Annotated[Array, Column(NUMBER)]
 PointColumn = Annotated[Array, Column(NUMBER, 3)]
 MatrixColumn = Annotated[Array, Column(NUMBER, 16)]
 IndexColumn = Annotated[Array, Column(INDEX)]
+SegmentColumn = Annotated[Array, Column(INDEX, 2)]
 IdOrNullColumn = Annotated[Array, Column(ID_SCHEMA, nullable=True)]
 NumberOrNullColumn = Annotated[Array, Column(NUMBER, nullable=True)]
 PointOrNullColumn = Annotated[Array, Column(NUMBER, 3, nullable=True)]
@@ -168,6 +169,17 @@ class Hit:
     distance: float | None
     triangle: int | None
     data: Any
+    cap: bool | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """With `clip_planes`: whether the hit is on a cut face."""
+
+
+@dataclass(slots=True)
+class Snap:
+    """A vertex, or the point of an edge that is nearest to the mouse on the screen."""
+
+    kind: Literal["vertex", "edge"]
+    id: int | str
+    point: Point
 
 
 @dataclass(slots=True)
@@ -176,6 +188,7 @@ class Picked(Hit):
 
     version: int
     hits: list[Hit] | None = field(default=None, metadata=OPTIONAL)
+    snap: Snap | None = field(default=None, metadata=OPTIONAL, kw_only=True)
 
 
 @dataclass(slots=True, eq=False)
@@ -188,6 +201,8 @@ class AllRayHits:
     points: PointColumn
     normals: PointColumn
     triangles: IndexOrNullColumn
+    caps: IndexColumn | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """With `clip_planes`: 1 where the hit is on a cut face."""
 
 
 @dataclass(slots=True, eq=False)
@@ -200,6 +215,8 @@ class RayHits:
     normals: PointOrNullColumn
     triangles: IndexOrNullColumn
     hits: AllRayHits | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    caps: IndexColumn | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """With `clip_planes`: 1 where the hit is on a cut face."""
 
 
 @dataclass(slots=True)
@@ -220,7 +237,7 @@ class Neighbours:
 
 @dataclass(slots=True, eq=False)
 class Selected:
-    """The objects in the rectangle, in id order."""
+    """The objects in the area, in id order."""
 
     ids: IdColumn
 
@@ -286,6 +303,10 @@ class MeshInfo:
     closed: bool
     open_edges: int = field(default=0, kw_only=True)
     """How many edges lie on an odd number of triangles."""
+    segments: int | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """Of lines."""
+    radius: float | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """Of a cloud, or of lines."""
 
 
 @dataclass(slots=True)
@@ -301,6 +322,9 @@ class MeshGeometry:
 
     vertices: PointColumn
     triangles: Annotated[Array, Column(INDEX, 3)]
+    """Empty for a cloud, or for lines."""
+    segments: SegmentColumn | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    radius: float | None = field(default=None, metadata=OPTIONAL, kw_only=True)
 
 
 @dataclass(slots=True, eq=False)

@@ -34,6 +34,7 @@ from hitgrid.schema.fields import (
 )
 from hitgrid.schema.objects import Guarded, Posed, Update
 from hitgrid.schema.shapes import Shape
+from hitgrid.schema.viewing import Clipped, Features, Polygon
 
 Reach = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0)]
 MaxContacts = Annotated[PositiveCount, at_most(8)]
@@ -175,11 +176,15 @@ class RayOptions(RequestModel):
     """False: a triangle is hit only from the side where it winds anticlockwise."""
 
 
-class Pick(RayOptions, Single, Click):
+class Pick(Clipped, RayOptions, Single, Click):
     """The nearest pickable object under the mouse."""
 
     radius: Annotated[float, Field(strict=True, ge=0, le=32)] = 0.0
-    """With nothing under the mouse, look this many pixels around it."""
+    """With nothing under the mouse, take the nearest outline within this many pixels."""
+    snap: Features | None = None
+    """The reply adds `snap`: the nearest visible one of these within `radius`."""
+    crease_angle: Annotated[float, Field(strict=True, ge=0, le=180)] = 30.0
+    """Faces that turn by more than so many degrees have an edge to snap to between them."""
     max_hits: MaxHits = 1
     """Above 1, the reply lists `hits`."""
     notify: Flag = False
@@ -187,8 +192,14 @@ class Pick(RayOptions, Single, Click):
     tag: Json = None
     """Any JSON up to 4 KiB, which the event carries."""
 
+    @model_validator(mode="after")
+    def _snaps_within_a_radius(self) -> Self:
+        if self.snap and not self.radius:
+            raise ValueError("snap needs a radius above 0")
+        return self
 
-class Raycast(RayOptions, Many):
+
+class Raycast(Clipped, RayOptions, Many):
     """The nearest hit of each ray."""
 
     origins: Vectors
@@ -213,13 +224,22 @@ class Nearest(Single):
     max_distance: Reach | None = None
 
 
-class Select(Single):
-    """The pickable objects in a dragged rectangle."""
+class Select(Clipped, Single):
+    """The pickable objects in a dragged rectangle or a lasso."""
 
     camera: Camera
     viewport: Viewport
-    rect: Rect
-    mode: Literal["touching", "enclosed"] = "touching"
+    rect: Rect | None = None
+    polygon: Polygon | None = None
+    """In place of `rect`: a lasso of `[x, y]` pixels, filled by the even-odd rule."""
+    mode: Literal["touching", "enclosed", "visible"] = "touching"
+    """`visible` gives what a pick at the middle of some pixel in the area would give."""
+
+    @model_validator(mode="after")
+    def _has_one_area(self) -> Self:
+        if (self.rect is None) == (self.polygon is None):
+            raise ValueError("give either rect or polygon")
+        return self
 
 
 class Probe(Single, Posed):

@@ -8,6 +8,7 @@ export interface AllRayHits {
   points: Float64Array;
   normals: Float64Array;
   triangles: Int32Array;
+  caps?: Uint32Array | null;
 }
 
 /** A result for each call: its own reply, or the error of a query that failed. */
@@ -89,6 +90,7 @@ export interface Hit {
   distance: number | null;
   triangle: number | null;
   data: unknown;
+  cap?: boolean | null;
 }
 
 /** The convex hull of some points. It may be flat. */
@@ -115,6 +117,8 @@ export interface Mesh {
 export interface MeshGeometry {
   vertices: Float64Array;
   triangles: Uint32Array;
+  segments?: Uint32Array | null;
+  radius?: number | null;
 }
 
 /** A mesh in figures. */
@@ -127,6 +131,8 @@ export interface MeshInfo {
   closed: boolean;
   /** Default: `0`. */
   open_edges: number;
+  segments?: number | null;
+  radius?: number | null;
 }
 
 /** A world's meshes, by name. */
@@ -223,6 +229,8 @@ export interface PickEvent {
   data: unknown;
   version: number;
   hits?: Array<Hit> | null;
+  cap?: boolean | null;
+  snap?: Snap | null;
   tag: unknown;
   subject?: string | null;
 }
@@ -237,6 +245,8 @@ export interface Picked {
   data: unknown;
   version: number;
   hits?: Array<Hit> | null;
+  cap?: boolean | null;
+  snap?: Snap | null;
 }
 
 /** A row for each object, in id order. `objects` also counts those past the limit. */
@@ -267,11 +277,19 @@ export interface RayHits {
   normals: Float64Array;
   triangles: Int32Array;
   hits?: AllRayHits | null;
+  caps?: Uint32Array | null;
 }
 
-/** The objects in the rectangle, in id order. */
+/** The objects in the area, in id order. */
 export interface Selected {
   ids: Array<number | string>;
+}
+
+/** A vertex, or the point of an edge that is nearest to the mouse on the screen. */
+export interface Snap {
+  kind: "vertex" | "edge";
+  id: number | string;
+  point: [number, number, number];
 }
 
 /** A ball about the origin. */

@@ -122,6 +122,8 @@ export interface ImportFile {
   matrix?: Vector | undefined;
   /** Close hairline cracks in each part, before it is judged closed. */
   weld?: boolean | undefined;
+  /** Read points as clouds, and lines as lines, of this radius. */
+  radius?: number | undefined;
 }
 
 /** A camera by its position and target. Its aspect is the viewport's. */
@@ -365,8 +367,22 @@ export interface Pick {
   inside?: "skip" | "exit" | undefined;
   /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
   backfaces?: boolean | undefined;
-  /** With nothing under the mouse, look this many pixels around it. Default: `0.0`. */
+  /** Up to 8. Each `[a, b, c, d]` cuts away where `a*x + b*y + c*z + d < 0`. */
+  clip_planes?: ReadonlyArray<Vector> | null | undefined;
+  /** The face that a plane cuts through a solid is hit too. Default: `false`. */
+  caps?: boolean | undefined;
+  /**
+   * With nothing under the mouse, take the nearest outline within this many pixels. Default:
+   * `0.0`.
+   */
   radius?: number | undefined;
+  /** The reply adds `snap`: the nearest visible one of these within `radius`. */
+  snap?: ReadonlyArray<"vertex" | "edge"> | null | undefined;
+  /**
+   * Faces that turn by more than so many degrees have an edge to snap to between them.
+   * Default: `30.0`.
+   */
+  crease_angle?: number | undefined;
   /** Above 1, the reply lists `hits`. Default: `1`. */
   max_hits?: number | undefined;
   /** Make a hit a `pick` event. Default: `false`. */
@@ -387,6 +403,10 @@ export interface Poses {
 export interface PutMesh {
   vertices?: Column<Vector> | null | undefined;
   triangles?: Column<Vector> | null | undefined;
+  /** With `radius`, in place of `triangles`: lines, by the two vertices of each. */
+  segments?: Column<Vector> | null | undefined;
+  /** Of the ball at each vertex, or the capsule along each segment. For a file, in the query. */
+  radius?: number | null | undefined;
   heightfield?: HeightField | null | undefined;
   /**
    * Close hairline cracks before the mesh is judged closed. With a file, it is in the query.
@@ -413,6 +433,10 @@ export interface Raycast {
   inside?: "skip" | "exit" | undefined;
   /** False: a triangle is hit only from the side where it winds anticlockwise. Default: `true`. */
   backfaces?: boolean | undefined;
+  /** Up to 8. Each `[a, b, c, d]` cuts away where `a*x + b*y + c*z + d < 0`. */
+  clip_planes?: ReadonlyArray<Vector> | null | undefined;
+  /** The face that a plane cuts through a solid is hit too. Default: `false`. */
+  caps?: boolean | undefined;
   /** One row for all rays, or one for each. */
   origins: Column<Vector>;
   /** Of any length but zero. */
@@ -433,7 +457,7 @@ export interface Rect {
   height: number;
 }
 
-/** The pickable objects in a dragged rectangle. */
+/** The pickable objects in a dragged rectangle or a lasso. */
 export interface Select {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
@@ -442,11 +466,20 @@ export interface Select {
   exclude_group?: number | null | undefined;
   /** Answer as the world stood after this tick, or a fraction of the way to the next. */
   at_tick?: number | null | undefined;
+  /** Up to 8. Each `[a, b, c, d]` cuts away where `a*x + b*y + c*z + d < 0`. */
+  clip_planes?: ReadonlyArray<Vector> | null | undefined;
+  /** The face that a plane cuts through a solid is hit too. Default: `false`. */
+  caps?: boolean | undefined;
   camera: LookAtCamera | MatrixCamera;
   viewport: Viewport;
-  rect: Rect;
-  /** Default: `"touching"`. */
-  mode?: "touching" | "enclosed" | undefined;
+  rect?: Rect | null | undefined;
+  /** In place of `rect`: a lasso of `[x, y]` pixels, filled by the even-odd rule. */
+  polygon?: ReadonlyArray<Vector> | null | undefined;
+  /**
+   * `visible` gives what a pick at the middle of some pixel in the area would give. Default:
+   * `"touching"`.
+   */
+  mode?: "touching" | "enclosed" | "visible" | undefined;
 }
 
 /** Many objects of one shape. A column gives each its own value of a shared field. */

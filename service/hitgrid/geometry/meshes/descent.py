@@ -11,9 +11,7 @@ import numpy as np
 from hitgrid.arrays import Array, Rows
 from hitgrid.geometry.bodies import (
     MESH,
-    NO_MODEL,
     ROUND_SPHERE,
-    TRIANGLE,
     Body,
     local_bounds,
     model_at,
@@ -29,6 +27,7 @@ from hitgrid.geometry.meshes.bvh8 import (
     nearest_last,
     nodes_in,
 )
+from hitgrid.geometry.meshes.pieces import piece_at
 from hitgrid.geometry.vectors import (
     ZERO,
     Basis,
@@ -265,12 +264,7 @@ def advance(descent: Descent, reach: float, until: float) -> bool:
 
 @inline
 def _piece(body: Body, part: int) -> Body:
-    if body.form != MESH:
-        return body
-    model = model_at(body.model)
-    p, q, r = corners_of(faces_in(model["faces"])[~part], points_in(model["vertices"]))
-    edges = ZERO, apply(body.basis, sub(q, p)), apply(body.basis, sub(r, p))
-    return Body(TRIANGLE, add(body.centre, apply(body.basis, p)), edges, ZERO, 0.0, NO_MODEL, False)
+    return piece_at(body, ~part) if body.form == MESH else body
 
 
 @inline
