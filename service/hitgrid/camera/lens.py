@@ -16,19 +16,20 @@ Plane = tuple[Vector, float]
 _ROUNDING = 1e-14
 
 
-def look_at_ray(camera: LookAtCamera, aspect: float, x: float, y: float) -> ViewRay:
-    """The ray in a view space whose axes are right, up and forward."""
-    fov_y, near, far = camera.fov_y, camera.near, camera.far
-    depth = math.inf if far is None else far - near
-    if angle := fov_y or camera.fov_x:
+def half_window(camera: LookAtCamera, aspect: float) -> tuple[float, float]:
+    """Half the width and the height of what is seen; with perspective, at a distance of one."""
+    if angle := camera.fov_y or camera.fov_x:
         half = math.tan(math.radians(angle) / 2.0)
     else:
         half = (camera.ortho_height or camera.ortho_width or 0.0) / 2.0
-    if fov_y or camera.ortho_height:
-        x, y = x * half * aspect, y * half
-    else:
-        x, y = x * half, y * half / aspect
-    if angle:
+    return (half * aspect, half) if camera.fov_y or camera.ortho_height else (half, half / aspect)
+
+
+def look_at_ray(camera: LookAtCamera, aspect: float, x: float, y: float) -> ViewRay:
+    """The ray in a view space whose axes are right, up and forward."""
+    (half_x, half_y), near, far = half_window(camera, aspect), camera.near, camera.far
+    x, y, depth = x * half_x, y * half_y, math.inf if far is None else far - near
+    if camera.fov_y or camera.fov_x:
         return (x * near, y * near, near), (x, y, 1.0), near, depth
     return (x, y, near), (0.0, 0.0, 1.0), near, depth
 

@@ -55,10 +55,16 @@ def _flag_blocks(cells: Cells, occupancy: Occupancy) -> None:
 
 
 @inline
+def may_be_occupied(occupancy: Occupancy, cell: Cell, tier: int) -> bool:
+    """Whether the block of this tier, from 1, that holds a domain may hold a box."""
+    if tier > occupancy.tiers:
+        return True
+    return bool(occupancy.flags[_flag_of(occupancy, _block_of(cell, tier), tier)])
+
+
+@inline
 def empty_tiers(occupancy: Occupancy, cell: Cell) -> int:
     tier = 0
-    while tier < occupancy.tiers:
-        if occupancy.flags[_flag_of(occupancy, _block_of(cell, tier + 1), tier + 1)]:
-            break
+    while not may_be_occupied(occupancy, cell, tier + 1):
         tier += 1
     return tier

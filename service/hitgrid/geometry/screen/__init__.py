@@ -1,0 +1,1 @@
+"""How near to the mouse things are drawn."""
