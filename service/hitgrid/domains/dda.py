@@ -7,10 +7,11 @@ import numpy as np
 from hitgrid.arrays import Integers
 from hitgrid.domains.cells import Cell, Cells, box_at, cell_of, cells_at, entries_in, is_flat
 from hitgrid.domains.entries import ROW_SHIFT, STEPS, fields, meets, probe_for
-from hitgrid.domains.hit_lists import DISTANCE, MISSED, Hit, HitRows, cut_back, put_hit
+from hitgrid.domains.hit_lists import COLUMNS, DISTANCE, MISSED, Hit, HitRows, cut_back, put_hit
 from hitgrid.domains.occupancy import TIER_BITS, Occupancy, empty_tiers, occupancy_at
 from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
-from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at
+from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at, cast_at_cut
+from hitgrid.geometry.sections import Cut, cut_of
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -29,7 +30,7 @@ from hitgrid.jit import inline, linked, metered, prefetch, scratch, wide
 
 _EARLY = 1 - 16 * EPSILON  # makes a computed time of entry certainly not late
 _SPARE_STEPS = 64
-_new_rows = scratch(np.int64, 64)
+_new_rows, _new_hits = scratch(np.int64, 64), scratch(np.float64, 1, COLUMNS)
 
 
 @inline
@@ -66,10 +67,12 @@ def _step(cell: Cell, tier: int, ray: Ray, rate: Vec, size: float) -> tuple[Cell
 
 
 @inline
-def _within(low: Vec, high: Vec, ray: Ray, rate: Vec, reach: float) -> tuple[float, float]:
+def _within(
+    low: Vec, high: Vec, ray: Ray, rate: Vec, since: float, reach: float
+) -> tuple[float, float]:
     """The part of a ray that is in a box; it ends before it starts if there is none."""
     enter, leave = slab_interval(sub(low, ray.origin), sub(high, ray.origin), rate)
-    return greater(enter * _EARLY, 0.0), lesser(leave, reach)
+    return greater(enter * _EARLY, since), lesser(leave, reach)
 
 
 @inline
@@ -104,15 +107,22 @@ def _gather(cells: Cells, first: int, last: int, probe: int, rows: Integers) -> 
 
 @inline
 def cast_ray(outlook: Outlook, ray: Ray, reach: float, out_all: HitRows) -> tuple[Hit, int]:
-    """The nearest hit within reach. Of equals, the lowest id wins.
+    """The nearest hit within reach that the filter's section keeps. Of equals, the lowest id wins.
 
     If `out_all` has rows, it is used as a list of hits instead, and their count is returned.
     """
-    scene, best, count = outlook.scene, Hit(MISSED, reach, ZERO, NO_TRIANGLE), 0
+    cut = cut_of(outlook.query_filter.section, ray.origin, ray.direction)
+    scene, best, count = outlook.scene, Hit(MISSED, lesser(reach, cut.until), ZERO, NO_TRIANGLE), 0
     for at in range(len(scene.grids)):
         cells, occupancy = cells_at(scene.grids[at]), occupancy_at(scene.occupancies[at])
-        best, count = _walk(outlook, cells, occupancy, ray, best, out_all, count)
+        best, count = _walk(outlook, cells, occupancy, ray, cut, best, out_all, count)
     return best, count
+
+
+@linked
+def first_hit(outlook: Outlook, ray: Ray, reach: float) -> Hit:
+    """`cast_ray` for a kernel that should not hold a copy of the walk."""
+    return cast_ray(outlook, ray, reach, _new_hits()[:0])[0]
 
 
 @linked
@@ -128,13 +138,14 @@ def _walk(
     cells: Cells,
     occupancy: Occupancy,
     ray: Ray,
+    cut: Cut,
     best: Hit,
     out_all: HitRows,
     count: int,
 ) -> tuple[Hit, int]:
     """Improve on a hit with one grid's objects."""
     near, rate, work = _new_rows(), rates(ray.direction), 0
-    time, end = _within(cells.low, cells.high, ray, rate, best.distance)
+    time, end = _within(cells.low, cells.high, ray, rate, cut.since, best.distance)
     if time > end:
         return best, count
     entry_point = lower(upper(along(ray.origin, ray.direction, time), cells.low), cells.high)
@@ -158,11 +169,11 @@ def _walk(
         for start_at in range(first, last, len(near)):
             for at in range(_gather(cells, start_at, last, probe, near)):
                 low, high = box_at(cells.boxes, near[at])
-                enter, leave = _within(low, high, ray, rate, best.distance)
+                enter, leave = _within(low, high, ray, rate, cut.since, best.distance)
                 # A box that the ray entered well before this domain has been tried already.
                 if time * _EARLY - cells.size / 8 <= enter <= leave:
                     slot, work = wide(cells.owners[near[at]]), metered(work, 100)
-                    best, count = _try(outlook, slot, ray, best, out_all, count)
+                    best, count = _try(outlook, slot, ray, cut, best, out_all, count)
         if try_all:
             break
         cell, time, steps_left = after, leave_time, steps_left - 1
@@ -172,12 +183,15 @@ def _walk(
 
 @inline
 def _try(
-    outlook: Outlook, slot: int, ray: Ray, best: Hit, out_all: HitRows, count: int
+    outlook: Outlook, slot: int, ray: Ray, cut: Cut, best: Hit, out_all: HitRows, count: int
 ) -> tuple[Hit, int]:
     (bodies, row), keys = sight_of(outlook, slot), outlook.scene.keys
     if row == UNSEEN:
         return best, count
-    distance, normal, triangle = cast_at(bodies, row, ray, best.distance)
+    if len(outlook.query_filter.section.planes):
+        distance, normal, triangle = cast_at_cut(bodies, row, ray, cut, best.distance)
+    else:
+        distance, normal, triangle = cast_at(bodies, row, ray, best.distance)
     if not distance <= best.distance or distance == math.inf:
         return best, count
     if len(out_all):

@@ -9,7 +9,7 @@ from hitgrid.jit import refuse_if_brief
 
 _PILE = 64  # boxes in a domain
 TESTS_A_BOX = 64  # that rays could make in the time that it takes to look for its copies
-_GEOMETRY = "shape volume size model position rotation scale has_matrix matrix".split()  # noqa: SIM905
+_GEOMETRY = "shape volume size model solid position rotation scale has_matrix matrix".split()  # noqa: SIM905
 
 
 def is_worth_thinning(grid: Grid, rays: int) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hitgrid.arrays import Flags, Owners, Pairs, Slots
 from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.sections import UNCUT, Section
 from hitgrid.jit import Struct, inline, kernel, struct_finder
 
 ANY_LAYER = -1  # also lets in objects whose layer is zero
@@ -40,11 +41,17 @@ class QueryFilter(Struct):
     mask: int
     excluded: Slots  # sorted
     excluded_group: int
+    section: Section  # which rays and selections honour
 
     def __init__(
-        self, pickable_only: bool, mask: int, excluded: Slots, excluded_group: int = NO_GROUP
+        self,
+        pickable_only: bool,
+        mask: int,
+        excluded: Slots,
+        excluded_group: int = NO_GROUP,
+        section: Section = UNCUT,
     ) -> None:
-        super().__init__(pickable_only, mask, excluded, excluded_group)
+        super().__init__(pickable_only, mask, excluded, excluded_group, section)
 
 
 filter_at = struct_finder(QueryFilter)

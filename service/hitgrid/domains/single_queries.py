@@ -6,7 +6,7 @@ These take their structs by address, as plain numbers are the cheapest arguments
 import numpy as np
 
 from hitgrid.arrays import Slots
-from hitgrid.domains.dda import cast_ray, list_hits
+from hitgrid.domains.dda import first_hit, list_hits
 from hitgrid.domains.filters import NO_GROUP, QueryFilter, filter_at
 from hitgrid.domains.gathering import FEW, FIRST_ROOM, gather
 from hitgrid.domains.hit_lists import MISSED, HitRows, put_hit
@@ -55,7 +55,7 @@ def cast_one(
     ray = Ray(line[0], unit(line[1]), exits, backfaces)
     if len(out_hits) > 1:
         return list_hits(outlook, ray, reach, out_hits)
-    hit, _ = cast_ray(outlook, ray, reach, out_hits[:0])
+    hit = first_hit(outlook, ray, reach)
     if hit.slot == MISSED:
         return 0
     put_hit(out_hits, 0, hit, ray)

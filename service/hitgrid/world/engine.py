@@ -327,8 +327,8 @@ def _announce_hit(
     observer: Callable[[Event], None], picked: Any, tag: Any, subject: str | None
 ) -> None:
     if picked.id is not None:
-        hit = (getattr(picked, field.name) for field in fields(picked))
-        observer(PickEvent(*hit, tag=tag, subject=subject))
+        hit = {field.name: getattr(picked, field.name) for field in fields(picked)}
+        observer(PickEvent(**hit, tag=tag, subject=subject))
 
 
 def _write_event(reply: Any, version: int) -> Event:

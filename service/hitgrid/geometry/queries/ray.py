@@ -1,4 +1,4 @@
-"""A ray against one object."""
+"""A ray against one object, whole or as section planes leave it."""
 
 import math
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from hitgrid.geometry.bodies import (
     centre_from,
     local_bounds,
     model_at,
+    moved,
     planes_in,
 )
 from hitgrid.geometry.convex.rays import (
@@ -29,10 +30,14 @@ from hitgrid.geometry.convex.rays import (
     through_hull,
     through_sphere,
 )
+from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.rays import cast_at_mesh
+from hitgrid.geometry.sections import Cut
 from hitgrid.geometry.vectors import (
     EPSILON,
+    IDENTITY,
     ZERO,
+    Basis,
     Vec,
     absolute,
     add,
@@ -41,14 +46,18 @@ from hitgrid.geometry.vectors import (
     dot,
     inverse,
     largest,
+    lesser,
     max_abs,
     neg,
     spread,
+    times,
     unit,
 )
 from hitgrid.jit import inline, linked
 
 NO_TRIANGLE = -1
+CAP = -2  # in place of a triangle: the face that a section plane cuts through a solid
+_LATE = 1 + 4 * EPSILON  # so that rounding loses no tie
 
 
 class Ray(NamedTuple):
@@ -86,14 +95,22 @@ def cast_at(bodies: Bodies, slot: int, ray: Ray, reach: float) -> RayHit:
     return _first_end(through_sphere(start, ray.direction, radius, slack), ray)
 
 
-@linked
-def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
-    # An affine map keeps the ray's parameter, so local distances are world distances.
+@inline
+def local_ray(body: Body, direction: Vec) -> tuple[Basis, Vec, Vec, float]:
+    """The map to a body's own coordinates; and there, a ray's start, direction and slack.
+
+    An affine map keeps the ray's parameter, so local distances are world distances.
+    """
     to_local = inverse(body.basis)
-    start, direction = apply(to_local, neg(body.centre)), apply(to_local, ray.direction)
     centre, half = local_bounds(body)
     rounding = largest(spread(to_local, absolute(body.centre))) + max_abs(centre) + largest(half)
-    slack = 8 * EPSILON * rounding
+    start = apply(to_local, neg(body.centre))
+    return to_local, start, apply(to_local, direction), 8 * EPSILON * rounding
+
+
+@linked
+def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
+    to_local, start, direction, slack = local_ray(body, ray.direction)
     if body.form == MESH:
         time, normal, triangle = cast_at_mesh(
             body.model, start, direction, reach, slack, ray.backfaces
@@ -102,6 +119,65 @@ def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
     else:
         hit = _first_end(_chord(body, start, direction, slack), ray)
     return RayHit(hit.distance, apply_transposed(to_local, hit.normal), hit.triangle)
+
+
+@linked
+def cast_at_cut(bodies: Bodies, slot: int, ray: Ray, cut: Cut, reach: float) -> RayHit:
+    """Like `cast_at`, for what section planes keep of the object."""
+    body = body_at(bodies, slot, ray.origin)
+    if body.form == MESH:
+        return _cast_at_cut_mesh(body, ray, cut, reach)
+    if body.form == ROUND_SPHERE:
+        slack = 4 * EPSILON * (max_abs(body.centre) + body.radius)
+        chord = through_sphere(neg(body.centre), ray.direction, body.radius, slack)
+        return _first_kept_end(chord, IDENTITY, ray, cut)
+    to_local, start, direction, slack = local_ray(body, ray.direction)
+    return _first_kept_end(_chord(body, start, direction, slack), to_local, ray, cut)
+
+
+@inline
+def _past_entry(cut: Cut) -> float:
+    """A surface that comes no later than this lies in the plane that the ray came in by."""
+    return 2 * cut.enter - cut.since
+
+
+@inline
+def _first_kept_end(chord: Chord, to_local: Basis, ray: Ray, cut: Cut) -> RayHit:
+    (enter, leave), is_cut_open = settled(chord), cut.enter >= 0
+    if not hits(chord) or enter > cut.until or leave < cut.since:
+        return miss()
+    if enter >= cut.since:
+        return RayHit(enter + 0.0, apply_transposed(to_local, chord.enter_normal), NO_TRIANGLE)
+    if is_cut_open and cut.caps and leave > _past_entry(cut):
+        return RayHit(cut.enter, cut.enter_normal, CAP)
+    if not (ray.backfaces if is_cut_open else ray.exits):
+        return miss()
+    if leave <= cut.until:
+        return RayHit(leave + 0.0, apply_transposed(to_local, chord.leave_normal), NO_TRIANGLE)
+    return RayHit(cut.leave, cut.leave_normal, CAP) if cut.caps and cut.leave >= 0 else miss()
+
+
+@inline
+def _holds_at(mesh: Body, ray: Ray, distance: float) -> bool:
+    return holds(mesh, times(ray.direction, distance))
+
+
+@inline
+def _cast_at_cut_mesh(mesh: Body, ray: Ray, cut: Cut, reach: float) -> RayHit:
+    is_capped = cut.caps and cut.enter >= 0 and _holds_at(mesh, ray, _past_entry(cut))
+    until = _past_entry(cut) if is_capped else lesser(reach, cut.until)
+    # The mesh is moved rather than the ray, which would round it far from the origin.
+    hit = _cast_at_body(
+        moved(mesh, times(ray.direction, -cut.since)), ray, until * _LATE - cut.since
+    )
+    if hit.distance < math.inf:
+        return RayHit(cut.since + hit.distance, hit.normal, hit.triangle)
+    if is_capped:
+        return RayHit(cut.enter, cut.enter_normal, CAP)
+    may_leave = cut.caps and ray.backfaces and 0 <= cut.leave <= reach and cut.leave < math.inf
+    if may_leave and _holds_at(mesh, ray, cut.leave):
+        return RayHit(cut.leave, cut.leave_normal, CAP)
+    return miss()
 
 
 @inline

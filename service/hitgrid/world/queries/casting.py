@@ -9,7 +9,7 @@ from hitgrid.domains.duplicates import TESTS_A_BOX, is_worth_thinning, thinned
 from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.outlooks import Questions
 from hitgrid.domains.ray_batches import FirstHits, Rays, cast_many, list_many
-from hitgrid.geometry.queries.ray import NO_TRIANGLE
+from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE
 from hitgrid.schema.replies import AllRayHits, RayHits
 from hitgrid.schema.requests import Raycast
 from hitgrid.world.queries.rows import Finds, Rows, reaches_of
@@ -33,14 +33,24 @@ def raycast(state: State, request: Raycast) -> RayHits:
     hits = None
     if request.max_hits > 1:
         askers, listed = _list_hits(state, rows, rays, request.max_hits)
-        hits = AllRayHits(askers, state.ids.of(listed[0]), *listed[1:])
         firsts = np.flatnonzero(np.diff(askers, prepend=-1))
         for column, values, missing in zip((slots, *columns), listed, _MISS, strict=True):
             column[:], column[askers[firsts]] = missing, values[firsts]
+        caps = _take_caps(request, listed[-1])
+        hits = AllRayHits(askers, state.ids.of(listed[0]), *listed[1:], caps=caps)
     else:
         may_thin = count > TESTS_A_BOX and request.at_tick is None and rows.is_filtered_alike
         _cast(rows, rays, FirstHits(slots, *columns), may_thin=may_thin)
-    return RayHits(state.ids.of(slots), *columns, hits=hits)
+    return RayHits(state.ids.of(slots), *columns, hits=hits, caps=_take_caps(request, triangles))
+
+
+def _take_caps(request: Raycast, out_triangles: Integers) -> Integers | None:
+    """The column `caps`, from the marks that kernels leave among the triangles."""
+    if request.clip_planes is None:
+        return None
+    caps: Array = out_triangles == CAP
+    out_triangles[caps] = NO_TRIANGLE
+    return caps.astype(np.int64)
 
 
 def _cast(rows: Rows, rays: Rays, out_hits: FirstHits, *, may_thin: bool) -> None:

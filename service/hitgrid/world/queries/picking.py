@@ -8,9 +8,9 @@ import numpy as np
 
 from hitgrid.camera import PickRay, in_viewport, ray_through
 from hitgrid.domains.filters import QueryFilter
-from hitgrid.domains.hit_lists import COLUMNS
+from hitgrid.domains.hit_lists import COLUMNS, TRIANGLE
 from hitgrid.domains.single_queries import cast_one
-from hitgrid.geometry.queries.ray import NO_TRIANGLE
+from hitgrid.geometry.queries.ray import CAP
 from hitgrid.jit import checkpoint
 from hitgrid.schema.replies import Hit, Picked
 from hitgrid.schema.requests import Pick
@@ -36,8 +36,12 @@ def pick(state: State, request: Pick) -> Picked:
         if not rows and request.radius:
             rows = _hits_around(view, query_filter, request)
     first: _Fields = _described(state, view, rows[0]) if rows else _MISS
-    hits = [Hit(*_described(state, view, row)) for row in rows[:wanted]] if wanted > 1 else None
-    return Picked(*first, view.version, hits)
+    hits = None
+    if wanted > 1:
+        hits = [
+            Hit(*_described(state, view, row), cap=_is_cap(request, row)) for row in rows[:wanted]
+        ]
+    return Picked(*first, view.version, hits, cap=_is_cap(request, rows[0]) if rows else None)
 
 
 def _hits_along(view: View, query_filter: QueryFilter, request: Pick, ray: PickRay) -> list[_Row]:
@@ -91,8 +95,12 @@ def _rings(request: Pick) -> Iterator[list[PickRay]]:
             yield [ray_through(request.camera, viewport, *spot) for spot in shown]
 
 
+def _is_cap(request: Pick, row: _Row) -> bool | None:
+    return None if request.clip_planes is None else row[TRIANGLE] == CAP
+
+
 def _described(state: State, view: View, row: _Row) -> _Fields:
     distance, slot, triangle, x, y, z, i, j, k = row
-    face = None if triangle == NO_TRIANGLE else int(triangle)
+    face = None if triangle < 0 else int(triangle)
     data = data_from(view.columns.text_at(int(slot)))
     return state.ids.one(int(slot)), (x, y, z), (i, j, k), distance, face, data

@@ -13,6 +13,7 @@ from hitgrid.domains.filters import ANY_LAYER, NO_GROUP, QueryFilter
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index, raise_flags
 from hitgrid.domains.small_worlds import MOST_SLOTS
+from hitgrid.geometry.sections import UNCUT, Section
 from hitgrid.jit import refuse_if_brief, uncounted, wait_until_free
 from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
@@ -54,8 +55,13 @@ class Contents(NamedTuple):
 
 
 @lru_cache(256)
-def _shared_filter(pickable_only: bool, mask: int, group: int) -> QueryFilter:
-    return QueryFilter(pickable_only, mask, NO_SLOTS, group)
+def _shared_filter(pickable_only: bool, mask: int, group: int, section: Section) -> QueryFilter:
+    return QueryFilter(pickable_only, mask, NO_SLOTS, group, section)
+
+
+@lru_cache(maxsize=64)
+def _shared_section(planes: tuple[tuple[float, ...], ...], caps: bool) -> Section:
+    return Section.of(planes, caps=caps)
 
 
 def new_epoch() -> str:
@@ -335,6 +341,10 @@ class State:
     def filter_of(self, query: Filtered, group: int, pickable_only: bool) -> QueryFilter:
         """Likewise, with the group that none of its questions sees."""
         mask = ANY_LAYER if query.mask is None else query.mask
+        section = UNCUT
+        if planes := vars(query).get("clip_planes"):
+            section = _shared_section(tuple(planes), vars(query)["caps"])
         if query.exclude is None:
-            return _shared_filter(pickable_only, mask, group)
-        return QueryFilter(pickable_only, mask, np.sort(self.ids.find(query.exclude)), group)
+            return _shared_filter(pickable_only, mask, group, section)
+        excluded = np.sort(self.ids.find(query.exclude))
+        return QueryFilter(pickable_only, mask, excluded, group, section)
