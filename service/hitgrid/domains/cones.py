@@ -16,7 +16,7 @@ from hitgrid.domains.occupancy import TIER_BITS, Occupancy, may_be_occupied, occ
 from hitgrid.domains.scene import Scene
 from hitgrid.geometry.meshes.bvh8 import nearest_last
 from hitgrid.geometry.screen.cones import Cone, may_reach, remoteness
-from hitgrid.geometry.vectors import EPSILON, centre_and_half, max_abs, splat, sub
+from hitgrid.geometry.vectors import EPSILON, along, centre_and_half, max_abs, splat, sub
 from hitgrid.jit import (
     WIDTH,
     Lanes,
@@ -30,6 +30,7 @@ from hitgrid.jit import (
     put_lanes,
     scratch,
     spend,
+    where,
     wide,
 )
 
@@ -148,22 +149,29 @@ def _child(corner: Cell, shift: int, lane: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @inline
+def _middle(is_second: Lanes) -> Lanes:
+    return where(is_second == 0, 0.5, 1.5)
+
+
+@inline
 def _split(
     cells: Cells, occupancy: Occupancy, walk: ObjectWalk, corner: Cell, level: int, reach: float
 ) -> None:
     """Have the children wait that may be within reach, the nearest last. The level is theirs."""
     cone, lanes, order = walk.cone, _new_lanes(), _new_order()
-    (x, y, z), (i, j, k) = _child(corner, level, lane_numbers()), cell_of(cells.high, cells.size)
-    size, half = cells.size, cells.size * 2.0 ** (level - 1)
-    centres = sub((x * size + half, y * size + half, z * size + half), cone.origin)
-    half += 8 * EPSILON * (max_abs(cells.low) + max_abs(cells.high) + half)
+    lane, side = lane_numbers(), cells.size * 2.0**level
+    low = sub((corner[0] * cells.size, corner[1] * cells.size, corner[2] * cells.size), cone.origin)
+    steps = _middle(lane & 1), _middle(lane & 2), _middle(lane & 4)
+    centres = along(low, steps, side)
+    half = side / 2 + 8 * EPSILON * (max_abs(cells.low) + max_abs(cells.high) + side)
+    (x, y, z), (i, j, k) = _child(corner, level, lane), cell_of(cells.high, cells.size)
     near = may_reach(cone, centres, splat(half), reach) & (x <= i) & (y <= j) & (z <= k)
     count = count_bits(bits_of(near))
-    put_lanes(lanes, 0, flagged_first(near, lane_numbers()))
+    put_lanes(lanes, 0, flagged_first(near, lane))
     if count > 1:
         put_lanes(order, 0, flagged_first(near, remoteness(cone, centres)))
         nearest_last(lanes, order, 0, count)
-    for lane in lanes[:count]:
-        child = _child(corner, level, lane)
+    for number in lanes[:count]:
+        child = _child(corner, level, number)
         if not level or level % TIER_BITS or may_be_occupied(occupancy, child, level // TIER_BITS):
             _push(walk.state, child, level)
