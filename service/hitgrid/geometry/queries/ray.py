@@ -180,6 +180,19 @@ def _cast_at_cut_mesh(mesh: Body, ray: Ray, cut: Cut, reach: float) -> RayHit:
     return miss()
 
 
+@linked
+def chord_through(body: Body, start: Vec, direction: Vec) -> Chord:
+    """Of a whole line in a convex body, with its normals in the world."""
+    body = moved(body, neg(start))
+    if body.form == ROUND_SPHERE:
+        slack = 4 * EPSILON * (max_abs(body.centre) + body.radius)
+        return through_sphere(neg(body.centre), direction, body.radius, slack)
+    to_local, start, direction, slack = local_ray(body, direction)
+    enter, leave, first, last, loose_enter, loose_leave = _chord(body, start, direction, slack)
+    first, last = apply_transposed(to_local, first), apply_transposed(to_local, last)
+    return Chord(enter, leave, first, last, loose_enter, loose_leave)
+
+
 @inline
 def _chord(body: Body, start: Vec, direction: Vec, slack: float) -> Chord:
     if body.form in (BOX, OBB):

@@ -1,0 +1,53 @@
+"""A pick's `radius`: the objects whose outlines come nearest to the mouse."""
+
+from hitgrid.domains.cones import NO_MORE, new_object_walk, next_object, objects_near
+from hitgrid.domains.filters import NO_GROUP, filter_at
+from hitgrid.domains.hit_lists import Hit, HitRows, cut_back, put_hit
+from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
+from hitgrid.domains.scene import scene_at
+from hitgrid.geometry.bodies import bodies_at, body_at
+from hitgrid.geometry.convex.halfspaces import Planes
+from hitgrid.geometry.queries.ray import Ray
+from hitgrid.geometry.screen.cones import GRAIN, Cone, cone_from, direction_through, projected
+from hitgrid.geometry.screen.outlines import Outline, Sides, nearest_outline
+from hitgrid.geometry.vectors import Vec, add, along, dot
+from hitgrid.jit import inline, kernel
+
+
+@kernel
+def list_outlines(
+    scene: int,
+    query_filter: int,
+    stage: int,
+    fraction: float,
+    cone_rows: Planes,
+    backfaces: bool,
+    radius: float,
+    out_hits: HitRows,
+) -> int:
+    """Those that tie for the least gap, as a list of hits. Returns how many it wrote."""
+    outlook = Outlook(
+        scene_at(scene), filter_at(query_filter), NO_GROUP, fraction, bodies_at(stage)
+    )
+    cone, sides = cone_from(cone_rows), Sides(backfaces, outlook.query_filter.section.caps)
+    walk, keys = objects_near(outlook.scene, cone, new_object_walk()), outlook.scene.keys
+    reach, count = radius + GRAIN / 2, 0
+    while (slot := next_object(walk, reach)) != NO_MORE:
+        bodies, row = sight_of(outlook, slot)
+        if row == UNSEEN:
+            continue
+        found = nearest_outline(cone, body_at(bodies, row, cone.origin), sides, reach)
+        if found.spot.gap <= reach:
+            reach, count = found.spot.gap, count * (found.spot.gap == reach)
+            _put(out_hits, count, cone, slot, found)
+            count = count + 1 if count + 1 < len(out_hits) else cut_back(out_hits, count + 1, keys)
+    return cut_back(out_hits, count, keys)
+
+
+@inline
+def _put(out_hits: HitRows, row: int, cone: Cone, slot: int, found: Outline) -> None:
+    point = found.spot.point
+    way = direction_through(cone, point)
+    distance = _distance_to(cone, point, way)
+    ray = Ray(add(cone.origin, along(point, way, -distance)), way, False, True)
+    put_hit(out_hits, row, Hit(slot, distance, found.normal, found.triangle), ray)
