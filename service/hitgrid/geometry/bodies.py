@@ -76,8 +76,8 @@ MODEL = np.dtype(
         ("obb_centre", "f8", 3),
         ("obb_axes", "f8", (3, 3)),
         ("obb_half", "f8", 3),
-        ("corners", *_SPAN),  # of the convex hull
-        ("planes", *_SPAN),  # of the convex hull: a unit normal and an offset each
+        ("corners", *_SPAN),  # of the convex hull, before it is grown by the radius
+        ("planes", *_SPAN),  # of its flat faces, once grown: a unit normal and an offset each
         ("vertices", *_SPAN),
         ("faces", *_SPAN),
         ("nodes", *_SPAN),
@@ -254,7 +254,10 @@ def support(body: Body, direction: Vec) -> Vec:
     elif form == CYLINDER:
         point = along(end, unit((d[0], 0.0, d[2])), size[0])
     else:
-        point = farthest(points_in(model_at(body.model)["corners"]), d)
+        model = model_at(body.model)
+        point = farthest(points_in(model["corners"]), d)
+        if model["radius"] > 0 and body.radius == 0:  # or else the body has it, outside its core
+            point = along(point, unit(d), model["radius"])
     return add(body.centre, apply(body.basis, point))
 
 

@@ -13,6 +13,7 @@ from hitgrid.geometry.bodies import (
     CYLINDER,
     HULL,
     MESH,
+    NO_MODEL,
     OBB,
     ROUND_CAPSULE,
     ROUND_SPHERE,
@@ -91,22 +92,22 @@ def fit_one(bodies: Bodies, slot: int) -> float:
 def _fitted(bodies: Bodies, slot: int) -> tuple[int, Vec, Vec]:
     volume, basis = bodies.volume[slot], basis_at(bodies, slot)
     factors = lengths(basis) if bodies.has_matrix[slot] else absolute(load(bodies.scale, slot))
-    is_even = _is_square(basis) and smallest(factors) >= largest(factors) * (1 - _ROUNDING)
-    if bodies.shape[slot] == SPHERE and is_even and volume != AS_OBB:
+    stays_round = is_even(basis, factors)
+    if bodies.shape[slot] == SPHERE and stays_round and volume != AS_OBB:
         radius = bodies.size[slot, 0] * largest(factors)
         return OBB if volume == AS_AABB else ROUND_SPHERE, ZERO, splat(radius)
-    return _fitted_in_general(bodies, slot, basis, factors, is_even)
+    return _fitted_in_general(bodies, slot, basis, factors, stays_round)
 
 
 @linked
 def _fitted_in_general(
-    bodies: Bodies, slot: int, basis: Basis, factors: Vec, is_even: bool
+    bodies: Bodies, slot: int, basis: Basis, factors: Vec, stays_round: bool
 ) -> tuple[int, Vec, Vec]:
     shape, volume = wide(bodies.shape[slot]), bodies.volume[slot]
     size, model = load(bodies.size, slot), bodies.model[slot]
     body = Body(shape, ZERO, basis, size, 0.0, model, True)
     if volume == AS_SPHERE:
-        centre, radius = _bounding_ball(body, factors, is_even)
+        centre, radius = _bounding_ball(body, factors, stays_round)
         return ROUND_SPHERE, centre, splat(radius)
     if volume == AS_OBB:
         centre, half = local_bounds(body)
@@ -119,7 +120,7 @@ def _fitted_in_general(
     centre, extent = _upright_bounds(body, volume == AS_AABB)
     if volume == AS_AABB or (shape == BOX and _is_square(basis)):
         return OBB, centre, extent
-    if shape == CAPSULE and is_even:
+    if shape == CAPSULE and stays_round:
         return ROUND_CAPSULE, centre, extent
     return HULL if shape == MESH and volume == AS_HULL else shape, centre, extent
 
@@ -130,6 +131,12 @@ def _reach(bodies: Bodies, slot: int, extent: Vec) -> float:
     if not _is_square(body.basis):
         return length(extent)
     return min(length(extent), length(product(local_bounds(body)[1], lengths(body.basis))))
+
+
+@inline
+def is_even(basis: Basis, factors: Vec) -> bool:
+    """Whether a basis, whose axes have these lengths, keeps a ball round."""
+    return smallest(factors) >= largest(factors) * (1 - _ROUNDING) and _is_square(basis)
 
 
 @inline
@@ -158,29 +165,40 @@ def _upright_bounds(body: Body, tight: bool) -> tuple[Vec, Vec]:
     for row in range(len(corners)):
         point = apply(basis, load(corners, row))
         low, high = lower(low, point), upper(high, point)
-    return centre_and_half(low, high)
+    centre, half = centre_and_half(low, high)
+    return centre, along(half, lengths(transpose(basis)), model_at(body.model)["radius"])
 
 
 @linked
-def _bounding_ball(body: Body, factors: Vec, is_even: bool) -> tuple[Vec, float]:
+def _bounding_ball(body: Body, factors: Vec, stays_round: bool) -> tuple[Vec, float]:
     if body.form in (HULL, MESH):
         model = model_at(body.model)
         centre = apply(body.basis, as_vec(model["ball_centre"]))
-        if is_even:
+        if stays_round:
             return centre, model["ball_radius"] * largest(factors)
-        return _enclose(points_in(model["corners"]), body.basis, centre, 0.04)
+        centre, radius = _enclose(points_in(model["corners"]), body.basis, centre, 0.04)
+        if model["radius"] > 0:
+            each = Body(SPHERE, ZERO, body.basis, splat(model["radius"]), 0.0, NO_MODEL, True)
+            radius += _ball_radius(each, factors)
+        return centre, radius
+    return ZERO, _ball_radius(body, factors)
+
+
+@linked
+def _ball_radius(body: Body, factors: Vec) -> float:
+    """About the centre of a primitive."""
     if not _is_square(body.basis):
-        return ZERO, _sampled_radius(body)
+        return _sampled_radius(body)
     size = product(body.size, factors)
     wide, tall = greater(size[0], size[2]), size[1]
     if body.form == CAPSULE:
         # The farthest point of the cap, an ellipse of half axes `wide` and `cap` raised by `tall`.
         cap = body.size[0] * factors[1]
         sine = min(1.0, tall * cap / (wide**2 - cap**2)) if wide > cap else 1.0
-        return ZERO, math.sqrt(wide**2 * (1 - sine**2) + (tall + cap * sine) ** 2)
+        return math.sqrt(wide**2 * (1 - sine**2) + (tall + cap * sine) ** 2)
     if body.form == CYLINDER:
-        return ZERO, math.hypot(wide, tall)
-    return ZERO, largest(size) if body.form == SPHERE else length(size)
+        return math.hypot(wide, tall)
+    return largest(size) if body.form == SPHERE else length(size)
 
 
 @inline

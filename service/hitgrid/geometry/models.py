@@ -28,13 +28,14 @@ RECORD_BYTES = 2048
 class ShapeModel:
     """Owns the arrays that its record points to, so it must outlive every use of its address."""
 
-    def __init__(self, points: Vectors) -> None:
+    def __init__(self, points: Vectors, radius: float = 0.0) -> None:
         self._record = np.zeros(1, MODEL)
         self._arrays: dict[str, Array] = {}
         self._hull: Hull | None = None
         self._has_volumes = False
         self.address = span_of(self._record)[0]
-        self.low, self.high = points.min(axis=0), points.max(axis=0)
+        self._record["radius"] = self.radius = radius
+        self.low, self.high = points.min(axis=0) - radius, points.max(axis=0) + radius
         self.centre = tuple(((self.low + self.high) / 2).tolist())
         self._record["centre"] = self.centre
         self._record["half"] = np.maximum(self.high - self.centre, self.centre - self.low)
@@ -50,6 +51,7 @@ class ShapeModel:
     def _find_hull(self) -> Hull:
         if self._hull is None:
             self._hull = convex_hull(self._arrays["corners"])
+            self._hull.planes[:, 3] += self.radius
         self._attach(corners=self._hull.corners, planes=self._hull.planes)
         return self._hull
 
@@ -59,6 +61,8 @@ class ShapeModel:
             record, hull = self._record[0], self._find_hull()
             record["ball_centre"], record["ball_radius"] = bounding_ball(hull.corners, self.centre)
             record["obb_centre"], record["obb_axes"], record["obb_half"] = oriented_box(hull)
+            record["ball_radius"] += self.radius
+            record["obb_half"] += self.radius
             self._has_volumes = True
 
     def _attach(self, **arrays: Array) -> None:
@@ -85,16 +89,18 @@ class PointsModel(ShapeModel):
 
 
 class MeshModel(ShapeModel):
-    """A surface of triangles. Kernels see all kinds of it alike."""
+    """Faces in a tree: triangles, segments or points. Kernels see all kinds of it alike."""
 
     name: str
     original: "MeshModel"
     """Whose arrays it has. Only a model that `named` has made has this, or a name."""
-    vertices: Vectors
+    _vertices: Vectors
     faces: Array
     """As kernels see them. Several may be pieces of one triangle, and have its number."""
     triangle_count: int
     open_edges: int
+    area: float
+    closed: bool
 
     def named(self, name: str) -> Self:
         """A model with the same arrays, and an address of its own, which stands for the name."""
@@ -106,11 +112,27 @@ class MeshModel(ShapeModel):
         return model
 
     @property
+    def vertices(self) -> Vectors:
+        """As they were given."""
+        return self._vertices
+
+    @property
+    def vertex_count(self) -> int:
+        """How many were given."""
+        return len(self._vertices)
+
+    @property
     def triangles(self) -> Array:
         """By their numbers, as rows of `vertices`."""
         triangles = np.empty((len(self.faces), 3), np.int64)
         triangles[self.faces["number"]] = self.faces["corners"]
         return triangles
+
+    def _keep_vertices(self, vertices: Vectors, faces: Array, radius: float = 0.0) -> None:
+        """Start the model, whose bounds are those of the vertices that some face has."""
+        self._vertices, is_used = vertices.copy(), np.zeros(len(vertices), np.bool_)
+        is_used[faces] = True
+        super().__init__(self._vertices if is_used.all() else vertices[is_used], radius)
 
     def _attach_surface(
         self, vertices: Vectors, faces: Array, nodes: Array, shells: Array, *, closed: bool
@@ -128,11 +150,8 @@ class TriangleMeshModel(MeshModel):
     """A mesh of any triangles. Their indices must be in range."""
 
     def __init__(self, vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> None:
-        self.vertices, self.is_welded = vertices.copy(), is_welded
-        self.triangle_count = len(triangles)
-        is_used = np.zeros(len(vertices), np.bool_)
-        is_used[triangles] = True
-        super().__init__(self.vertices if is_used.all() else vertices[is_used])
+        self._keep_vertices(vertices, triangles)
+        self.triangle_count, self.is_welded = len(triangles), is_welded
         numbers, tolerance = np.arange(len(triangles)), None
         if is_welded:
             self._arrays["given_triangles"] = triangles.astype(np.int32)
@@ -168,7 +187,7 @@ class HeightFieldModel(MeshModel):
     def __init__(self, heights: Array, spacing: tuple[float, float], base: float) -> None:
         self.spacing, self.base = spacing, base
         self.size = len(heights), len(heights[0])
-        self.vertices, faces, codes = solid_under(heights, spacing, base)
+        self._vertices, faces, codes = solid_under(heights, spacing, base)
         self.heights = self.vertices[: heights.size, 1]  # a view
         self.triangle_count, self.open_edges = len(faces), 0
         super().__init__(self.vertices)

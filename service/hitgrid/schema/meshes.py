@@ -74,10 +74,25 @@ class PutMesh(MeshName):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        arrays = (self.vertices is not None) + (self.triangles is not None)
-        others = (self.file is not None) + (self.heightfield is not None)
-        if (arrays, others) not in ((2, 0), (0, 1)):
-            raise ValueError("give either vertices and triangles, or a file, or a heightfield")
+        sources = sum(given is not None for given in (self.vertices, self.file, self.heightfield))
+        has_faces = self.triangles is not None or self.segments is not None
+        is_whole = (
+            (has_faces or self.radius is not None) if self.vertices is not None else not has_faces
+        )
+        if sources != 1 or not is_whole:
+            raise ValueError(
+                "give either vertices and triangles, or a file, or a heightfield; "
+                "or for a cloud or lines, vertices and a radius"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_radius_only_if_round(self) -> Self:
+        if self.radius is None and self.segments is not None:
+            raise ValueError("segments need a radius, which may be 0")
+        has_triangles = self.triangles is not None and len(self.triangles)
+        if self.radius is not None and (has_triangles or self.heightfield):
+            raise ValueError("a radius is for a cloud or lines, not for triangles or a heightfield")
         return self
 
 

@@ -323,7 +323,10 @@ class _Declared:
         heightfield: Fields | None = None,
         weld: bool = False,
     ) -> MeshInfo:
-        """Create or replace a mesh, from arrays, a height field, or a file's bytes or `Path`."""
+        """Create or replace a mesh, from arrays, a height field, or a file's bytes or `Path`.
+
+        With a `radius` it is a cloud of its vertices, or lines along its `segments`.
+        """
 
     @performs(operations.MESHES)
     def meshes(self) -> MeshList:

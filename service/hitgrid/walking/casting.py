@@ -29,7 +29,7 @@ from hitgrid.geometry.vectors import (
     unit,
 )
 from hitgrid.jit import inline, linked, metered
-from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
+from hitgrid.walking.nearby import cover, meets_box, nearby_piece, swept_box
 from hitgrid.walking.walkers import AXIS, NORMAL, PIECES, Walker
 
 GIVE = 1e-2
@@ -65,7 +65,7 @@ def cast(walker: Walker, at: Vec, travel: Vec) -> Hit:
         work = metered(work, 20)
         if not meets_box(nearby, row, low, high):
             continue
-        piece = piece_at(walker, row)
+        piece = nearby_piece(walker, row)
         axis = axis_between(walker, row, piece, body)
         gap = gap_along(piece, body, axis)
         if lesser(gap, gap + until * dot(travel, axis)) >= walker.clearance * (1 - GIVE):

@@ -30,7 +30,7 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, linked, metered, scratch
 from hitgrid.walking.casting import GIVE, Hit, axis_between, cast, gap_along, separation
-from hitgrid.walking.nearby import cover, meets_box, piece_at, swept_box
+from hitgrid.walking.nearby import cover, meets_box, nearby_piece, swept_box
 from hitgrid.walking.walkers import OBJECTS, PIECES, Walker, feeler_of
 
 _MOST_PLANES, _FEW_PLANES = 24, 4
@@ -73,7 +73,7 @@ def _nearest(walker: Walker, at: Vec) -> Hit:
     for row in range(nearby.counts[PIECES]):
         work = metered(work, 20)
         if meets_box(nearby, row, low, high):
-            piece = piece_at(walker, row)
+            piece = nearby_piece(walker, row)
             if gap_along(piece, body, axis_between(walker, row, piece, body)) < best.gap:
                 gap, normal, point = separation(walker, row, piece, body)
                 best = Hit(nearby.owners[row], 0.0, gap, normal, point) if gap < best.gap else best

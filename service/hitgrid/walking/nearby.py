@@ -16,13 +16,13 @@ from hitgrid.geometry.bodies import (
     Body,
     body_at,
     centre_from,
+    local_bounds,
     model_at,
     obb,
-    points_in,
 )
-from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, all_corners, faces_of, nodes_in
-from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.descent import advance, begin, first_face, new_stack
+from hitgrid.geometry.meshes.pieces import face_bounds, piece_at
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -124,24 +124,19 @@ def _gather(walker: Walker, low: Vec, high: Vec, travel: Vec) -> int:
             continue
         descent = begin(mesh, obb(centre, half), travel, new_stack())
         while not nearby.counts[OVERFLOWED] and advance(descent, 0.0, 1.0):
-            triangle = pieces(descent)[0]
-            _add_triangle(nearby, slot, triangle.centre, triangle.basis[1], triangle.basis[2])
+            _add_face(nearby, slot, mesh, first_face(descent))
     return int(nearby.counts[PIECES])
 
 
 @linked
 def _add_within(nearby: Nearby, slot: int, mesh: Body, low: Vec, high: Vec) -> int:
-    """The triangles whose bounds meet a box: a third of the work of a general descent."""
+    """The faces whose bounds meet a box: a third of the work of a general descent."""
     model, to_local, (centre, half) = (
         model_at(mesh.model),
         inverse(mesh.basis),
         centre_and_half(low, high),
     )
-    nodes, faces, vertices = (
-        nodes_in(model["nodes"]),
-        faces_in(model["faces"]),
-        points_in(model["vertices"]),
-    )
+    nodes = nodes_in(model["nodes"])
     middle = sub(apply(to_local, sub(centre, mesh.centre)), as_vec(model["centre"]))
     least, most = sub(middle, spread(to_local, half)), add(middle, spread(to_local, half))
     waiting, depth, work = _new_parts(), 1, 0
@@ -158,12 +153,8 @@ def _add_within(nearby: Nearby, slot: int, mesh: Body, low: Vec, high: Vec) -> i
             continue
         first, stop = faces_of(waiting[depth])
         for face in range(first, stop):
-            p, q, r = corners_of(faces[face], vertices)
-            own_low = sub(lower(lower(p, q), r), as_vec(model["centre"]))
-            own_high = sub(upper(upper(p, q), r), as_vec(model["centre"]))
-            if overlap((own_low, own_high), (least, most)):
-                edges = apply(mesh.basis, sub(q, p)), apply(mesh.basis, sub(r, p))
-                _add_triangle(nearby, slot, add(mesh.centre, apply(mesh.basis, p)), *edges)
+            if overlap(face_bounds(mesh.model, face), (least, most)):
+                _add_face(nearby, slot, mesh, face)
     return int(nearby.counts[PIECES])
 
 
@@ -212,6 +203,17 @@ def _add_piece(nearby: Nearby, slot: int, low: Vec, high: Vec) -> int:
 
 
 @inline
+def _add_face(nearby: Nearby, slot: int, mesh: Body, face: int) -> None:
+    piece = piece_at(mesh, face)
+    if piece.form == TRIANGLE:
+        _add_triangle(nearby, slot, piece.centre, piece.basis[1], piece.basis[2])
+    else:
+        extent = spread(piece.basis, local_bounds(piece)[1])
+        row = _add_piece(nearby, slot, sub(piece.centre, extent), add(piece.centre, extent))
+        nearby.faces[row] = face
+
+
+@inline
 def _add_triangle(nearby: Nearby, slot: int, corner: Vec, first: Vec, second: Vec) -> None:
     low, high = lower(lower(first, second), ZERO), upper(upper(first, second), ZERO)
     piece = nearby.pieces[_add_piece(nearby, slot, add(corner, low), add(corner, high))]
@@ -228,9 +230,11 @@ def meets_box(nearby: Nearby, row: int, low: Vec, high: Vec) -> bool:
 
 
 @inline
-def piece_at(walker: Walker, row: int) -> Body:
+def nearby_piece(walker: Walker, row: int) -> Body:
     bodies, slot, piece = walker.course.bodies, walker.nearby.owners[row], walker.nearby.pieces[row]
     if bodies.form[slot] != MESH:
         return body_at(bodies, slot, walker.origin)
+    if model_at(bodies.model[slot])["face_corners"] < 3:
+        return piece_at(body_at(bodies, slot, walker.origin), walker.nearby.faces[row])
     edges = ZERO, load(piece, FIRST_EDGE), load(piece, SECOND_EDGE)
     return Body(TRIANGLE, load(piece, CORNER), edges, ZERO, 0.0, NO_MODEL, False)

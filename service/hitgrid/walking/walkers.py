@@ -27,7 +27,7 @@ from hitgrid.limits import MIN_LENGTH
 
 LOW, HIGH, AXIS, NORMAL, CORNER, FIRST_EDGE, SECOND_EDGE = range(7)
 Pieces = Annotated[Array, Rows(np.float64, (7, 3))]
-"""Triangles, and whole convex bodies, which have only the first three vectors.
+"""Triangles, and other convex bodies, which have only the first three vectors.
 
 `AXIS` is the normal that was last found between a piece and the walker, or zero.
 """
@@ -59,12 +59,14 @@ class Nearby(Struct):
     objects: Slots
     pieces: Pieces
     owners: Slots  # of the pieces
+    faces: Integers  # where those that are balls or capsules of a mesh are among its faces
 
     @classmethod
     def with_room(cls, room: int) -> "Nearby":
         """For so many pieces. Objects need more, as they are listed before they are filtered."""
         objects, owners = np.empty(4 * room, np.int64), np.empty(room, np.int64)
-        return cls(np.empty((2, 3)), np.zeros(3, np.int64), objects, np.empty((room, 7, 3)), owners)
+        pieces, faces = np.empty((room, 7, 3)), np.empty_like(owners)
+        return cls(np.empty((2, 3)), np.zeros(3, np.int64), objects, pieces, owners, faces)
 
 
 class Walker(NamedTuple):

@@ -49,6 +49,7 @@ def _meshes() -> None:
     twins = np.vstack((corners, [1, 1, 1])), np.vstack((faces, np.where(faces == 3, 4, faces)))
     world.put_mesh("twins", vertices=twins[0], triangles=twins[1], weld=True)
     world.put_mesh("land", heightfield={"heights": [0] * 4, "size": [2, 2], "spacing": [1, 1]})
+    world.put_mesh("cloud", vertices=corners, radius=0.1)
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
     world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
     world.collisions(tolerance=0.1)

@@ -61,7 +61,7 @@ def _fitted(address: int) -> tuple[Basis, Vec, Vec]:
     model = model_at(address)
     middle, upright = as_vec(model["centre"]), as_vec(model["half"])
     faces, vertices = faces_in(model["faces"]), points_in(model["vertices"])
-    if len(faces) > _MOST_FACES:
+    if len(faces) > _MOST_FACES or model["face_corners"] < 3:
         return IDENTITY, middle, upright
     spend(100 + 20 * len(faces))
     up = unit(_largest_normal(address, ZERO))
@@ -92,8 +92,18 @@ def _largest_normal(address: int, ignored: Vec) -> Vec:
 @inline
 def box_of(body: Body, fit: Array) -> Body:
     """Around any body. Only for a mesh is `fit` read."""
-    axes, (centre, half) = IDENTITY, local_bounds(body)
-    if body.form == MESH:
-        axes, centre, half = as_basis(fit), load(fit, _CENTRE), load(fit, _HALF)
+    if body.form != MESH:
+        return box_of_convex(body)
+    return _placed_box(body, as_basis(fit), load(fit, _CENTRE), load(fit, _HALF))
+
+
+@inline
+def box_of_convex(body: Body) -> Body:
+    centre, half = local_bounds(body)
+    return _placed_box(body, IDENTITY, centre, half)
+
+
+@inline
+def _placed_box(body: Body, axes: Basis, centre: Vec, half: Vec) -> Body:
     centre = add(body.centre, apply(body.basis, centre))
     return Body(BOX, centre, compose(body.basis, axes), half, 0.0, NO_MODEL, True)

@@ -31,7 +31,10 @@ NODE = np.dtype([("low", "f4", 3), ("high", "f4", 3), ("first", "i4"), ("count",
 """A leaf has `count` faces from `first`. Any other has none, and children `first`, `first + 1`."""
 
 FACE = np.dtype([("corners", "i4", 3), ("number", "i4"), ("shell", "i4")], align=True)
-"""A triangle, with its row in the user's list and the connected part that it belongs to."""
+"""A triangle, with its row in the user's list and the connected part that it belongs to.
+
+A segment or a point is one whose last corner is repeated.
+"""
 
 MAX_DEPTH = 72
 LEAF_FACES = 3
@@ -74,10 +77,12 @@ def _set_box(node: Any, low: Vec, high: Vec) -> None:
         node["low"][axis], node["high"][axis] = low[axis], high[axis]
 
 
-def build_tree(vertices: Vectors, triangles: Array, centre: Vec) -> tuple[Array, Array]:
+def build_tree(
+    vertices: Vectors, triangles: Array, centre: Vec, radius: float = 0.0
+) -> tuple[Array, Array]:
     """The nodes, root first, and the triangles' rows in the order that leaves refer to."""
     items, nodes = np.empty(len(triangles), NODE), np.empty(2 * len(triangles), NODE)
-    _box_triangles(vertices, triangles, centre, items)
+    _box_triangles(vertices, triangles, centre, radius, items)
     count = _build(items, nodes)
     return nodes[:count], items["first"].copy()
 
@@ -100,13 +105,15 @@ def _renumber(corners: Array, old: Array, new: Array) -> int:
 
 
 @kernel
-def _box_triangles(vertices: Vectors, triangles: Array, centre: Vec, items: Array) -> None:
+def _box_triangles(
+    vertices: Vectors, triangles: Array, centre: Vec, radius: float, items: Array
+) -> None:
     for row in range(len(triangles)):
         low, high = splat(math.inf), splat(-math.inf)
         for corner in range(3):
             point = sub(load(vertices, triangles[row, corner]), centre)
             low, high = lower(low, point), upper(high, point)
-        low, high = rounded_outwards(low, high)
+        low, high = rounded_outwards(sub(low, splat(radius)), add(high, splat(radius)))
         _set_box(items[row], low, high)
         items[row]["first"] = row
 

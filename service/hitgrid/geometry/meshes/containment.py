@@ -23,7 +23,6 @@ from hitgrid.geometry.meshes.bvh8 import (
     nodes_in,
 )
 from hitgrid.geometry.vectors import (
-    IDENTITY,
     ONES,
     Vec,
     add,
@@ -34,7 +33,6 @@ from hitgrid.geometry.vectors import (
     dot,
     inverse,
     largest,
-    load,
     neg,
     smallest,
     sub,
@@ -54,7 +52,6 @@ from hitgrid.jit import (
     put_lanes,
     routine,
     scratch,
-    spend,
     viewer,
 )
 
@@ -191,7 +188,7 @@ def _toggle(shells: Array, count: int, shell: int) -> int:
 
 
 @inline
-def _is_solid(body: Body) -> bool:
+def is_solid(body: Body) -> bool:
     return body.form == MESH and body.solid and bool(model_at(body.model)["closed"])
 
 
@@ -203,7 +200,7 @@ def _local(body: Body, point: Vec) -> Vec:
 @linked
 def holds(body: Body, point: Vec) -> bool:
     """Whether a body is a solid mesh with a point inside it."""
-    if not _is_solid(body):
+    if not is_solid(body):
         return False
     found, shells = new_shells(), shells_in(model_at(body.model)["shells"])
     local, total = _local(body, point), 0
@@ -220,7 +217,7 @@ def middle_of(body: Body) -> Vec:
 
 @routine
 def holds_middle(outer: Body, inner: Body) -> bool:
-    if not _is_solid(outer):  # asked first, since the middle of a mesh takes all its vertices
+    if not is_solid(outer):  # asked first, since the middle of a mesh takes all its vertices
         return False
     middle = middle_of(inner)
     return holds(outer, middle) and (inner.form != MESH or holds(inner, middle))
@@ -232,7 +229,7 @@ def lets_in(body: Body, face: int, piece: Body, way: Vec, slack: float) -> bool:
 
     Only a solid mesh has pieces that lead out. Its winding may be any, so its shells are asked.
     """
-    if not _is_solid(body):
+    if not is_solid(body):
         return True
     model, found = model_at(body.model), new_shells()
     shell = faces_in(model["faces"])[face]["shell"]
@@ -244,21 +241,3 @@ def lets_in(body: Body, face: int, piece: Body, way: Vec, slack: float) -> bool:
     count = shells_around(body.model, _local(body, beyond), found)
     is_cavity = shells_in(model["shells"])[shell]["sign"] < 0
     return bool((place_in(found, count, shell) >= 0) != is_cavity)
-
-
-@linked
-def point_held(outer: Body, inner: Body) -> tuple[bool, Vec]:
-    """A point of `inner` that is inside `outer`, given that their surfaces do not cross."""
-    if not _is_solid(outer):
-        return False, inner.centre
-    if inner.form != MESH:
-        point = support(inner, IDENTITY[0])
-        return holds(outer, point), point
-    model = model_at(inner.model)
-    vertices, shells = points_in(model["vertices"]), shells_in(model["shells"])
-    for shell in range(len(shells)):
-        spend(1000)
-        point = add(inner.centre, apply(inner.basis, load(vertices, shells[shell]["vertex"])))
-        if holds(outer, point):
-            return True, point
-    return False, inner.centre

@@ -1,6 +1,6 @@
 """Walks down a mesh's tree, and another's if there are two, to the pieces that come close.
 
-A piece is a triangle, or a whole convex body. The walk is an iterator, so touching, distance,
+A piece is a face of a mesh, or a whole convex body. The walk is an iterator, so touching, distance,
 contact and sweep are each a short loop over it, and each can narrow its reach as it learns more.
 """
 
@@ -15,9 +15,7 @@ from hitgrid.geometry.bodies import (
     Body,
     local_bounds,
     model_at,
-    points_in,
 )
-from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import (
     CROWN,
     MOST_WAITING,
@@ -27,7 +25,7 @@ from hitgrid.geometry.meshes.bvh8 import (
     nearest_last,
     nodes_in,
 )
-from hitgrid.geometry.meshes.pieces import piece_at
+from hitgrid.geometry.meshes.pieces import face_bounds, piece_at
 from hitgrid.geometry.vectors import (
     ZERO,
     Basis,
@@ -36,7 +34,6 @@ from hitgrid.geometry.vectors import (
     add,
     along,
     apply,
-    as_vec,
     centre_and_half,
     compose,
     dot,
@@ -47,7 +44,6 @@ from hitgrid.geometry.vectors import (
     length,
     lengths,
     lesser,
-    lower,
     max_abs,
     rates,
     slab_interval,
@@ -57,7 +53,6 @@ from hitgrid.geometry.vectors import (
     times,
     transpose,
     unit,
-    upper,
 )
 from hitgrid.jit import (
     WIDTH,
@@ -150,9 +145,7 @@ def _box(body: Body, part: int) -> _Box:
         child_bounds = nodes_in(model["nodes"])[unsigned(part // WIDTH)]["child_bounds"]
         low, high = corners_at(child_bounds, part % WIDTH)
     else:
-        p, q, r = corners_of(faces_in(model["faces"])[~part], points_in(model["vertices"]))
-        centre = as_vec(model["centre"])
-        low, high = sub(lower(lower(p, q), r), centre), sub(upper(upper(p, q), r), centre)
+        low, high = face_bounds(body.model, ~part)
     return centre_and_half(low, high)
 
 

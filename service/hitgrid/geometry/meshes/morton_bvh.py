@@ -10,14 +10,17 @@ import numpy as np
 from hitgrid.arrays import Array, Vectors
 from hitgrid.geometry.meshes.bvh import corners_of, rounded_outwards
 from hitgrid.geometry.meshes.bvh8 import BVH_NODE, CROWN, corners_at, faces_of, leaf_of
-from hitgrid.geometry.vectors import Vec, lower, splat, sub, upper
+from hitgrid.geometry.vectors import Vec, add, lower, splat, sub, upper
 from hitgrid.jit import WIDTH, inline, kernel
 
 _LEAF_BITS, _NODE_BITS = 2, WIDTH.bit_length() - 1
+LEAF_CODES = 1 << _LEAF_BITS
 _ABSENT = CROWN  # which is no node's child
 
 
-def morton_tree(vertices: Vectors, faces: Array, groups: list[Array], centre: Vec) -> Array:
+def morton_tree(
+    vertices: Vectors, faces: Array, groups: list[Array], centre: Vec, radius: float = 0.0
+) -> Array:
     """The eight-wide nodes. `groups` are the codes of up to eight runs of faces, a subtree each."""
     levels: list[Array] = []
 
@@ -42,7 +45,7 @@ def morton_tree(vertices: Vectors, faces: Array, groups: list[Array], centre: Ve
     parts = np.concatenate(levels)[::-1]  # parents must come before their children
     nodes = np.empty(len(parts), BVH_NODE)
     nodes["parts"] = np.where(parts > 0, len(parts) - parts, parts)
-    _fit_bounds(vertices, faces, centre, nodes)
+    _fit_bounds(vertices, faces, centre, radius, nodes)
     return nodes
 
 
@@ -53,13 +56,13 @@ def _runs(codes: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _fit_bounds(vertices: Vectors, faces: Array, centre: Vec, nodes: Array) -> None:
+def _fit_bounds(vertices: Vectors, faces: Array, centre: Vec, radius: float, nodes: Array) -> None:
     for row in range(len(nodes) - 1, -1, -1):
         bounds = nodes[row]["child_bounds"]
         for lane in range(WIDTH):
             part, low, high = nodes[row]["parts"][lane], splat(math.inf), splat(-math.inf)
             if part < 0:
-                low, high = _leaf_bounds(vertices, faces, centre, part)
+                low, high = _leaf_bounds(vertices, faces, centre, radius, part)
             elif part != _ABSENT:
                 for below in range(WIDTH):
                     least, most = corners_at(nodes[part]["child_bounds"], below)
@@ -70,9 +73,13 @@ def _fit_bounds(vertices: Vectors, faces: Array, centre: Vec, nodes: Array) -> N
 
 
 @inline
-def _leaf_bounds(vertices: Vectors, faces: Array, centre: Vec, part: int) -> tuple[Vec, Vec]:
+def _leaf_bounds(
+    vertices: Vectors, faces: Array, centre: Vec, radius: float, part: int
+) -> tuple[Vec, Vec]:
     (first, stop), low, high = faces_of(part), splat(math.inf), splat(-math.inf)
     for row in range(first, stop):
         for corner in corners_of(faces[row], vertices):
             low, high = lower(low, corner), upper(high, corner)
-    return rounded_outwards(sub(low, centre), sub(high, centre))
+    return rounded_outwards(
+        sub(sub(low, centre), splat(radius)), add(sub(high, centre), splat(radius))
+    )

@@ -5,8 +5,8 @@ import math
 from hitgrid.geometry.bodies import MESH, TRIANGLE, Body
 from hitgrid.geometry.convex.contacts import Contact
 from hitgrid.geometry.convex.gjk import intersects_convex, measure
-from hitgrid.geometry.meshes.containment import point_held
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.held_points import point_held
 from hitgrid.geometry.vectors import (
     ZERO,
     add,

@@ -10,20 +10,24 @@ import numpy as np
 
 from hitgrid.arrays import Array, Singles
 from hitgrid.geometry.bodies import model_at, points_in
+from hitgrid.geometry.convex.rays import hits, settled, through_capsule, through_sphere
 from hitgrid.geometry.convex.simplex import triangle_normal
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, faces_of, nearest_last, nodes_in
+from hitgrid.geometry.meshes.pieces import frame_along
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ZERO,
     Basis,
     Vec,
     along,
+    apply,
     apply_transposed,
     as_vec,
     dot,
     greater,
     largest,
+    length,
     lesser,
     longest_axis,
     rates,
@@ -152,11 +156,40 @@ def _fetch(nodes: Array, faces: Array, part: int) -> None:
             prefetch(nodes[unsigned(part)]["child_bounds"], line)
 
 
+@inline
+def _comes_first(time: float, number: int, best: float, best_number: int) -> bool:
+    return time < best or (time == best and not 0 <= best_number < number)
+
+
+@linked
+def _cast_at_round(
+    address: int, row: int, start: Vec, direction: Vec, slack: float, exits: bool
+) -> tuple[float, Vec]:
+    """The time and the normal at a ball or a capsule. With no radius it has no normal."""
+    model, frame = model_at(address), IDENTITY
+    p, q, _ = corners_of(faces_in(model["faces"])[row], points_in(model["vertices"]))
+    radius, spine = model["radius"], sub(q, p)
+    if spine == ZERO:
+        chord = through_sphere(sub(start, p), direction, radius, slack)
+    else:
+        frame, size = frame_along(spine), (radius, length(spine) / 2, radius)
+        point = apply_transposed(frame, along(sub(start, p), spine, -0.5))
+        chord = through_capsule(point, apply_transposed(frame, direction), size, slack)
+    enter, leave = settled(chord)
+    if not hits(chord) or (leave if exits else enter) < 0:
+        return math.inf, ZERO
+    time, normal = (enter, chord.enter_normal) if enter >= 0 else (leave, chord.leave_normal)
+    return time + 0.0, apply(frame, normal) if radius > 0 else ZERO
+
+
 @linked
 def cast_at_mesh(
     address: int, start: Vec, direction: Vec, reach: float, slack: float, backfaces: bool
 ) -> tuple[float, Vec, int]:
-    """The time, the normal and the number of the first triangle within reach."""
+    """The time, the normal and the number of the first face within reach.
+
+    The back of a ball or a capsule is where a ray that starts in it leaves it.
+    """
     model = model_at(address)
     nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
     vertices, frame, rate = points_in(model["vertices"]), _ray_frame(direction), rates(direction)
@@ -182,6 +215,12 @@ def cast_at_mesh(
                     _fetch(nodes, faces, waiting[unsigned(at)])
             continue
         first, stop = faces_of(part)
+        if model["face_corners"] < 3:
+            for row in range(first, stop):
+                time, outward = _cast_at_round(address, row, start, direction, slack, backfaces)
+                if _comes_first(time, faces[row]["number"], best, number):
+                    best, normal, number = time, outward, wide(faces[row]["number"])
+            continue
         for row in range(first, stop):
             a, b, c = corners_of(faces[unsigned(row)], vertices)
             time, edge_on = _time_on_triangle(
@@ -190,7 +229,7 @@ def cast_at_mesh(
                 apply_transposed(frame, sub(c, start)),
                 slack,
             )
-            if time < best or (time == best and not 0 <= number < faces[row]["number"]):
+            if _comes_first(time, faces[row]["number"], best, number):
                 outward = triangle_normal(a, b, c)
                 if backfaces or edge_on or dot(outward, direction) < 0:
                     best, normal, number = time, outward, wide(faces[row]["number"])

@@ -30,6 +30,7 @@ from hitgrid.geometry.convex.contacts import convex_contact, girth
 from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.vectors import (
     IDENTITY,
     ZERO,
@@ -152,6 +153,8 @@ def surface_across(
 
     Neighbours count if they are within `reach` of the shape, or of its way off the piece.
     """
+    if has_round_pieces(body):  # which have no flat faces to share
+        return NO_SURFACE
     top, own_flush = height(piece, normal), flush_of(piece, shape, grain)
     descent, found = begin(body, shape, ZERO, new_stack()), NO_SURFACE
     near = reach + greater(top + height(shape, neg(normal)), 0.0)

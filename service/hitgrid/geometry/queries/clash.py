@@ -15,7 +15,7 @@ from hitgrid.geometry.bodies import (
     offset_at,
     slack_between,
 )
-from hitgrid.geometry.clashes.boxes import Fits, box_of, fit_boxes
+from hitgrid.geometry.clashes.boxes import Fits, box_of, box_of_convex, fit_boxes
 from hitgrid.geometry.clashes.cuts import Couple
 from hitgrid.geometry.clashes.depth import Deepest, deepest_in
 from hitgrid.geometry.clashes.sheets import crossing_of
@@ -23,6 +23,8 @@ from hitgrid.geometry.clashes.surfaces import placed
 from hitgrid.geometry.clashes.workspace import FACES_SEEN, Workspace
 from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.meshes.bvh import faces_in
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.queries.intersection import APART, quick_verdict
 from hitgrid.geometry.vectors import ZERO, add, largest, load, store
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
@@ -52,7 +54,7 @@ def find_clashes(bodies: Bodies, pairs: Pairs, tolerance: float) -> tuple[Pairs,
 def _most_faces(models: Addresses) -> int:
     most = 0
     for model in models:
-        if model != NO_MODEL:
+        if model != NO_MODEL and model_at(model)["face_corners"] == 3:
             most = max(most, len(faces_in(model_at(model)["faces"])))
     return most
 
@@ -81,9 +83,11 @@ def _find(
         small, large = body_at(bodies, a, origin), body_at(bodies, b, origin)
         boxes = _box(small, models, fits), _box(large, models, fits)
         slack = 8 * slack_between(bodies, a, bodies, b)
-        out_depths[row], point = _clash(
-            space, small, large, boxes, max(tolerance, 8 * slack), slack
-        )
+        least = max(tolerance, 8 * slack)
+        if has_round_pieces(small) or has_round_pieces(large):
+            out_depths[row], point = _deepest_of_pieces(space, small, large, boxes, least, slack)
+        else:
+            out_depths[row], point = _clash(space, small, large, boxes, least, slack)
         store(out_points, row, add(origin, point))
 
 
@@ -92,6 +96,26 @@ def _box(body: Body, models: Addresses, fits: Fits) -> Body:
     return box_of(
         body, fits[np.searchsorted(models, body.model if body.form == MESH else NO_MODEL)]
     )
+
+
+@linked
+def _deepest_of_pieces(
+    space: Workspace, a: Body, b: Body, boxes: tuple[Body, Body], tolerance: float, slack: float
+) -> Deepest:
+    """Each ball of a cloud, or capsule of lines, counts as a body by itself.
+
+    Where a point is so deep in a body, the boxes of the two overlap by as much along every axis.
+    """
+    splits_a, splits_b, best = has_round_pieces(a), has_round_pieces(b), Deepest(_NO_CLASH, ZERO)
+    descent = begin(a if splits_a else boxes[0], b if splits_b else boxes[1], ZERO, new_stack())
+    while advance(descent, slack - tolerance, 1.0):
+        first, second = pieces(descent)  # where a body is not split, its box
+        around = box_of_convex(first), box_of_convex(second)
+        first, second = first if splits_a else a, second if splits_b else b
+        found = _clash(space, first, second, around, tolerance, slack)
+        if found.depth > tolerance:
+            best, tolerance = found, found.depth
+    return best
 
 
 @linked

@@ -18,7 +18,9 @@ from hitgrid.geometry.bodies import (
 from hitgrid.geometry.convex.contacts import convex_contact
 from hitgrid.geometry.convex.gjk import new_corners, search
 from hitgrid.geometry.meshes.containment import holds
+from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pairs import closest_approach
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.vectors import (
     EPSILON,
     ZERO,
@@ -95,7 +97,12 @@ def nearest_on(
     distance, offset = _from_outside(body, reach, precision)
     if distance > precision:
         return distance, offset
-    depth, offset = _way_out(body, precision) if signed else (0.0, ZERO)
+    if not signed:
+        return 0.0, ZERO
+    if has_round_pieces(body):
+        depth, offset = _way_out_of_deepest_piece(body, precision)
+    else:
+        depth, offset = _way_out(body, precision)
     return (-depth, offset) if depth > precision else (0.0, ZERO)
 
 
@@ -114,6 +121,16 @@ def _way_out(body: Body, precision: float) -> tuple[float, Vec]:
         return _to_surface(body, math.inf, precision) if holds(body, ZERO) else (0.0, ZERO)
     _, normal, depth = convex_contact(body, ball(ZERO, 0.0), math.inf, _LOOSER * precision)
     return depth, times(normal, depth)
+
+
+@linked
+def _way_out_of_deepest_piece(body: Body, precision: float) -> tuple[float, Vec]:
+    descent, most, way = begin(body, ball(ZERO, 0.0), ZERO, new_stack()), 0.0, ZERO
+    while advance(descent, -most, 1.0):
+        depth, offset = _way_out(pieces(descent)[0], precision)
+        if depth > most:
+            most, way = depth, offset
+    return most, way
 
 
 @inline

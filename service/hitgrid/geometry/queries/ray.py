@@ -16,8 +16,6 @@ from hitgrid.geometry.bodies import (
     body_at,
     centre_from,
     local_bounds,
-    model_at,
-    planes_in,
 )
 from hitgrid.geometry.convex.rays import (
     Chord,
@@ -26,9 +24,10 @@ from hitgrid.geometry.convex.rays import (
     through_box,
     through_capsule,
     through_cylinder,
-    through_hull,
     through_sphere,
 )
+from hitgrid.geometry.convex.rounded_hulls import through_hull_of
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.meshes.rays import cast_at_mesh
 from hitgrid.geometry.vectors import (
     EPSILON,
@@ -96,7 +95,12 @@ def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
     slack = 8 * EPSILON * rounding
     if body.form == MESH:
         time, normal, triangle = cast_at_mesh(
-            body.model, start, direction, reach, slack, ray.backfaces
+            body.model,
+            start,
+            direction,
+            reach,
+            slack,
+            ray.exits if has_round_pieces(body) else ray.backfaces,
         )
         hit = RayHit(time, normal, triangle)
     else:
@@ -113,7 +117,7 @@ def _chord(body: Body, start: Vec, direction: Vec, slack: float) -> Chord:
     if body.form == CYLINDER:
         return through_cylinder(start, direction, body.size, slack)
     if body.form == HULL:
-        return through_hull(start, direction, planes_in(model_at(body.model)["planes"]), slack)
+        return through_hull_of(body.model, start, direction, slack)
     return through_capsule(start, direction, body.size, slack)
 
 

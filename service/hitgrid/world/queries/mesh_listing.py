@@ -1,5 +1,8 @@
 """Reads a world's meshes back."""
 
+import numpy as np
+
+from hitgrid.geometry.round_models import RoundModel
 from hitgrid.schema.meshes import MeshName
 from hitgrid.schema.replies import MeshGeometry, MeshList
 from hitgrid.schema.requests import Nothing
@@ -15,4 +18,8 @@ def meshes(state: State, _: Nothing) -> MeshList:
 def get_mesh(state: State, request: MeshName) -> MeshGeometry:
     """The `get_mesh` operation."""
     model = mesh_named(state, request.name)
-    return MeshGeometry(model.vertices.copy(), model.triangles)
+    geometry = MeshGeometry(model.vertices.copy(), model.triangles)
+    if isinstance(model, RoundModel):
+        geometry.segments = None if model.segments is None else model.segments.astype(np.int64)
+        geometry.radius = model.radius
+    return geometry

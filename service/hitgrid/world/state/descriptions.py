@@ -2,6 +2,7 @@
 
 from hitgrid.errors import NotFoundError
 from hitgrid.geometry.models import MeshModel
+from hitgrid.geometry.round_models import RoundModel
 from hitgrid.schema.replies import MeshInfo, WorldInfo
 from hitgrid.schema.requests import Nothing
 from hitgrid.world.state.state import State
@@ -23,12 +24,16 @@ def mesh_named(state: State, name: str) -> MeshModel:
 
 def mesh_info(model: MeshModel) -> MeshInfo:
     bounds = tuple(model.low.tolist()), tuple(model.high.tolist())
-    return MeshInfo(
+    info = MeshInfo(
         model.name,
-        len(model.vertices),
+        model.vertex_count,
         model.triangle_count,
         bounds,
         model.area,
         model.closed,
         open_edges=model.open_edges,
     )
+    if isinstance(model, RoundModel):
+        info.segments = None if model.segments is None else len(model.segments)
+        info.radius = model.radius
+    return info

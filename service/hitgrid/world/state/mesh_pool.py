@@ -9,6 +9,7 @@ import numpy as np
 
 from hitgrid.arrays import Array, Vectors
 from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
+from hitgrid.geometry.round_models import CloudModel, LinesModel
 
 # An original never changes, and lasts for as long as any world has a named copy of it.
 _originals: WeakValueDictionary[bytes, MeshModel] = WeakValueDictionary()
@@ -20,6 +21,17 @@ def triangle_mesh(name: str, vertices: Vectors, triangles: Array, *, weld: bool)
     key = _digest(("triangles", len(vertices), weld), vertices, triangles)
     original = _original(key, lambda: TriangleMeshModel(vertices, triangles, is_welded=weld))
     return original.named(name)
+
+
+def cloud_or_lines(
+    name: str, vertices: Vectors, segments: Array | None, radius: float
+) -> MeshModel:
+    """Without segments it is a cloud. Their indices must be in range."""
+    if segments is None:
+        key = _digest(("cloud", radius), vertices)
+        return _original(key, lambda: CloudModel(vertices, radius)).named(name)
+    key = _digest(("lines", len(vertices), radius), vertices, segments)
+    return _original(key, lambda: LinesModel(vertices, segments, radius)).named(name)
 
 
 def height_field(name: str, heights: Array, spacing: tuple[float, float], base: float) -> MeshModel:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hitgrid.geometry.models import HeightFieldModel, MeshModel, TriangleMeshModel
-from hitgrid.world.state.mesh_pool import height_field, triangle_mesh
+from hitgrid.geometry.round_models import RoundModel
+from hitgrid.world.state.mesh_pool import cloud_or_lines, height_field, triangle_mesh
 from hitgrid.world.stored import records
 from hitgrid.world.stored.records import pack, unpack
 
@@ -13,12 +14,13 @@ def record_of(model: MeshModel) -> records.AnyMesh:
     if isinstance(model, HeightFieldModel):
         heights = pack(model.heights, records.HEIGHT)
         return records.HeightField(heights, model.size, model.spacing, model.base)
-    assert isinstance(model, TriangleMeshModel)
-    return records.Mesh(
-        pack(model.vertices, records.POINT),
-        pack(model.triangles, records.TRIANGLE),
-        model.is_welded,
-    )
+    vertices = pack(model.vertices, records.POINT)
+    if isinstance(model, TriangleMeshModel):
+        return records.Mesh(vertices, pack(model.triangles, records.TRIANGLE), model.is_welded)
+    assert isinstance(model, RoundModel)
+    if model.segments is None:
+        return records.Cloud(vertices, model.radius)
+    return records.Lines(vertices, pack(model.segments, records.PAIR), model.radius)
 
 
 def model_of(name: str, mesh: records.AnyMesh) -> MeshModel:
@@ -27,5 +29,10 @@ def model_of(name: str, mesh: records.AnyMesh) -> MeshModel:
         heights = unpack(mesh.heights, records.HEIGHT).reshape(mesh.size)
         return height_field(name, heights, mesh.spacing, mesh.base)
     vertices = unpack(mesh.vertices, records.POINT).astype(np.float64)
+    if isinstance(mesh, records.Cloud):
+        return cloud_or_lines(name, vertices, None, mesh.radius)
+    if isinstance(mesh, records.Lines):
+        segments = unpack(mesh.segments, records.PAIR).astype(np.int64)
+        return cloud_or_lines(name, vertices, segments, mesh.radius)
     triangles = unpack(mesh.triangles, records.TRIANGLE).astype(np.int64)
     return triangle_mesh(name, vertices, triangles, weld=mesh.weld)

@@ -84,7 +84,22 @@ class HeightField(_Part, tag="heightfield"):
     base: float
 
 
-AnyMesh = Mesh | HeightField
+class Cloud(_Part, tag="cloud"):
+    """A mesh that is a ball about each `POINT`."""
+
+    vertices: memoryview
+    radius: float
+
+
+class Lines(_Part, tag="lines"):
+    """A mesh that is a capsule along each `PAIR` of vertices."""
+
+    vertices: memoryview
+    segments: memoryview
+    radius: float
+
+
+AnyMesh = Mesh | HeightField | Cloud | Lines
 
 
 class SetIds(_Part, tag="ids"):

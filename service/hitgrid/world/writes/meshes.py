@@ -6,11 +6,12 @@ from hitgrid.arrays import Array, Slots
 from hitgrid.errors import ConflictError, InvalidInputError
 from hitgrid.geometry.meshes.height_fields import count_triangles
 from hitgrid.geometry.models import MeshModel, TriangleMeshModel
+from hitgrid.geometry.round_models import RoundModel
 from hitgrid.schema.meshes import HeightField, MeshName, PutMesh
 from hitgrid.schema.replies import MeshInfo, Updated
 from hitgrid.world.state.descriptions import mesh_info, mesh_named
 from hitgrid.world.state.fields import Writer
-from hitgrid.world.state.mesh_pool import height_field, triangle_mesh
+from hitgrid.world.state.mesh_pool import cloud_or_lines, height_field, triangle_mesh
 from hitgrid.world.state.persistent_maps import with_changes
 from hitgrid.world.state.state import State
 
@@ -30,15 +31,29 @@ def _from_heights(state: State, name: str, field: HeightField) -> MeshModel:
 
 
 def _from_arrays(state: State, request: PutMesh) -> MeshModel:
-    vertices, triangles = _arrays(request)
-    state.limits.check("max_triangles", len(triangles), "triangles")
-    if not len(triangles):
-        raise InvalidInputError.at("triangles", "a mesh needs at least one triangle")
-    if triangles.max() >= len(vertices):
-        row = int((triangles >= len(vertices)).any(axis=1).argmax())
-        message = f"row {row} names vertex {triangles[row].max()}, but there are {len(vertices)}"
-        raise InvalidInputError.at("triangles", f"{message}, counted from 0")
-    return triangle_mesh(request.name, vertices, triangles, weld=request.weld)
+    name, vertices, segments = request.name, request.vertices, request.segments
+    assert vertices is not None
+    if request.radius is None:
+        assert request.triangles is not None
+        _check_faces(state, "triangles", request.triangles, len(vertices))
+        return triangle_mesh(name, vertices, request.triangles, weld=request.weld)
+    if segments is not None:
+        _check_faces(state, "segments", segments, len(vertices))
+    elif len(vertices):
+        state.limits.check("max_triangles", len(vertices), "vertices")
+    else:
+        raise InvalidInputError.at("vertices", "a cloud needs at least one point")
+    return cloud_or_lines(name, vertices, segments, float(request.radius))
+
+
+def _check_faces(state: State, field: str, faces: Array, vertices: int) -> None:
+    state.limits.check("max_triangles", len(faces), field)
+    if not len(faces):
+        raise InvalidInputError.at(field, f"a mesh needs at least one {field.removesuffix('s')}")
+    if faces.max() >= vertices:
+        row = int((faces >= vertices).any(axis=1).argmax())
+        message = f"row {row} names vertex {faces[row].max()}, but there are {vertices}"
+        raise InvalidInputError.at(field, f"{message}, counted from 0")
 
 
 def users_of(state: State, model: MeshModel) -> Slots:
@@ -63,18 +78,20 @@ def name_meshes(state: State, requests: list[PutMesh]) -> None:
 
 def holds_already(state: State, request: PutMesh) -> bool:
     """Whether the world has this very geometry under this name."""
-    model, (vertices, triangles) = state.facts.meshes.get(request.name), _arrays(request)
-    return (
-        isinstance(model, TriangleMeshModel)
-        and model.is_welded == request.weld
-        and np.array_equal(model.vertices, vertices)
-        and np.array_equal(model.triangles, triangles)
-    )
+    model = state.facts.meshes.get(request.name)
+    if isinstance(model, RoundModel):
+        is_alike = model.radius == request.radius and _are_equal(model.segments, request.segments)
+    elif isinstance(model, TriangleMeshModel):
+        is_alike = model.is_welded == request.weld and _are_equal(
+            model.triangles, request.triangles
+        )
+    else:
+        return False
+    return is_alike and _are_equal(model.vertices, request.vertices)
 
 
-def _arrays(request: PutMesh) -> tuple[Array, Array]:
-    assert request.vertices is not None and request.triangles is not None  # noqa: PT018
-    return request.vertices, request.triangles
+def _are_equal(a: Array | None, b: Array | None) -> bool:
+    return a is b if a is None or b is None else np.array_equal(a, b)
 
 
 def put_mesh(state: State, request: PutMesh) -> MeshInfo:
