@@ -93,12 +93,24 @@ class View:
         corners = np.vstack([self._points(shares, depth) for depth in self._depths])
         return Hull(self.position, np.eye(3), corners)
 
-    def rays(self, x, y, radius):
-        """A ring's origins, directions, distances from the camera, and reaches."""
-        angles = np.linspace(0, 2 * np.pi, 4 * int(np.ceil(np.pi * radius / 2)) or 1, False)
-        shares = self._shares((x, y) + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
-        shares = shares[((shares >= 0) & (shares <= 1)).all(axis=1)]
-        starts, ends = (self._points(shares, depth) for depth in self._depths)
+    @cached_property
+    def planes(self):
+        """About the camera's position, with their normals inwards."""
+        corners = np.array(list(product((0, 1), (0, 1))))
+        depths = (self.near or (0 if self.is_flat else 1e-6)), self._depths[1]
+        hull = ConvexHull(np.vstack([self._points(corners, depth) for depth in depths]))
+        return -hull.equations[np.unique(hull.equations.round(6), axis=0, return_index=True)[1]]
+
+    def pixels(self, offsets):
+        """Where points are drawn, given from the camera's position."""
+        local, port = offsets @ self.axes.T, self.viewport
+        flip = -1 if port["origin"] == "top-left" else 1
+        across = local[..., :2] / (1 if self.is_flat else local[..., 2:]) / self.halves * (1, flip)
+        return (across + 1) / 2 * (port["width"], port["height"]) + (port["x"], port["y"])
+
+    def rays(self, pixels):
+        """Their origins, directions, distances from the camera, and reaches."""
+        starts, ends = (self._points(self._shares(pixels), depth) for depth in self._depths)
         offsets = self.near if self.is_flat else norm(starts)
         return self.position + starts, ends - starts, offsets, norm(ends - starts)
 

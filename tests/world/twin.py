@@ -8,6 +8,7 @@ from oracle import queries
 from oracle.forms import Mesh
 from oracle.model import Body, Model, id_order, pair_order
 from oracle.motion import least_distance, shifted
+from oracle.outlines import check_outline
 from oracle.solids import distance as gap_between
 from oracle.solids import nearest_point
 from oracle.views import encloses
@@ -196,19 +197,21 @@ class Twin:
         picked = self.world.pick(**request, radius=radius, max_hits=max_hits)
         hits = picked.hits if max_hits > 1 else [picked] * (picked.id is not None)
         assert picked.id == (hits[0].id if hits else None)
-
-        def distances(pixels):
-            origins, directions, offsets, reaches = view.rays(mouse["x"], mouse["y"], pixels)
-            table = queries.ray_distances(
-                self.bodies, origins, directions, reaches, pickable_only=True, **filters
+        spot = mouse["x"], mouse["y"]
+        origins, directions, offsets, reaches = view.rays([spot])
+        table = queries.ray_distances(
+            self.bodies, origins, directions, reaches, pickable_only=True, **filters
+        )
+        found = sorted(((along + offsets)[0], key) for key, along in table.items())
+        expected = [(pytest.approx(at, abs=1e-8), key) for at, key in found if at < np.inf]
+        if expected or not radius:
+            assert [(hit.distance, hit.id) for hit in hits] == expected[:max_hits]
+        else:
+            seen = queries.passing(self.bodies, pickable_only=True, **filters)
+            check_outline(
+                view, {key: body.solid for key, body in seen.items()}, spot, radius, picked
             )
-            found = {key: (along + offsets).min(initial=np.inf) for key, along in table.items()}
-            return sorted((at, key) for key, at in found.items() if at < np.inf)
-
-        ring = next((r for r in range(radius + 1) if distances(r)), 0)
-        expected = [(pytest.approx(at, abs=1e-8), key) for at, key in distances(ring)[:max_hits]]
-        assert [(hit.distance, hit.id) for hit in hits] == expected
-        self.seen.update({"forgiven": ring > 0, "further hits": len(hits) > 1})
+        self.seen.update({"forgiven": bool(hits and not expected), "further hits": len(hits) > 1})
 
     def collisions(self, **options):
         found = self.world.collisions(**options).pairs

@@ -2,15 +2,15 @@
 
 from hitgrid.domains.cones import NO_MORE, new_object_walk, next_object, objects_near
 from hitgrid.domains.filters import NO_GROUP, filter_at
-from hitgrid.domains.hit_lists import Hit, HitRows, cut_back, put_hit
+from hitgrid.domains.hit_lists import DISTANCE, Hit, HitRows, cut_back, put_hit
 from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
 from hitgrid.domains.scene import scene_at
 from hitgrid.geometry.bodies import bodies_at, body_at
 from hitgrid.geometry.convex.halfspaces import Planes
 from hitgrid.geometry.queries.ray import Ray
-from hitgrid.geometry.screen.cones import GRAIN, Cone, cone_from, direction_through, projected
+from hitgrid.geometry.screen.cones import GRAIN, Cone, cone_from, direction_through
 from hitgrid.geometry.screen.outlines import Outline, Sides, nearest_outline
-from hitgrid.geometry.vectors import Vec, add, along, dot
+from hitgrid.geometry.vectors import dot
 from hitgrid.jit import inline, kernel
 
 
@@ -25,7 +25,10 @@ def list_outlines(
     radius: float,
     out_hits: HitRows,
 ) -> int:
-    """Those that tie for the least gap, as a list of hits. Returns how many it wrote."""
+    """Those that tie for the least gap, as a list of hits. Returns how many it wrote.
+
+    Their points are offsets from the cone's origin, and their distances are along its direction.
+    """
     outlook = Outlook(
         scene_at(scene), filter_at(query_filter), NO_GROUP, fraction, bodies_at(stage)
     )
@@ -46,8 +49,6 @@ def list_outlines(
 
 @inline
 def _put(out_hits: HitRows, row: int, cone: Cone, slot: int, found: Outline) -> None:
-    point = found.spot.point
-    way = direction_through(cone, point)
-    distance = _distance_to(cone, point, way)
-    ray = Ray(add(cone.origin, along(point, way, -distance)), way, False, True)
-    put_hit(out_hits, row, Hit(slot, distance, found.normal, found.triangle), ray)
+    ray = Ray(found.spot.point, direction_through(cone, found.spot.point), False, True)
+    put_hit(out_hits, row, Hit(slot, 0.0, found.normal, found.triangle), ray)
+    out_hits[row, DISTANCE] = dot(ray.origin, cone.direction)

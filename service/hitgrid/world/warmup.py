@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
-from hitgrid.schema.operations import OPERATIONS
+from hitgrid.schema.operations import OPERATIONS, PICK
 from hitgrid.world.world import World
 
 _BALL = {"type": "sphere", "radius": 0.5}
@@ -37,6 +37,7 @@ def _crowd() -> None:
     many = np.ones((WORTH_SORTING, 3))
     world.raycast(origins=many, directions=many)
     world.nearest(point=[999, 0, 0])
+    world.pick(**PICK.example, radius=1, mask=0)
 
 
 def _meshes() -> None:
@@ -49,6 +50,7 @@ def _meshes() -> None:
     twins = np.vstack((corners, [1, 1, 1])), np.vstack((faces, np.where(faces == 3, 4, faces)))
     world.put_mesh("twins", vertices=twins[0], triangles=twins[1], weld=True)
     world.put_mesh("land", heightfield={"heights": [0] * 4, "size": [2, 2], "spacing": [1, 1]})
+    world.put_mesh("cloud", vertices=corners, radius=0.1)
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
     world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
     world.collisions(tolerance=0.1)

@@ -87,7 +87,9 @@ def _of_convex(cone: Cone, body: Body, caps: bool, reach: float) -> Outline:
     if enter >= since:
         return Outline(spot, chord.enter_normal, NO_TRIANGLE)
     cap = _cap_at(cone, spot.point, slack) if caps else ZERO
-    return Outline(spot, chord.leave_normal, NO_TRIANGLE) if cap == ZERO else Outline(spot, cap, CAP)
+    return (
+        Outline(spot, chord.leave_normal, NO_TRIANGLE) if cap == ZERO else Outline(spot, cap, CAP)
+    )
 
 
 @inline
@@ -142,7 +144,11 @@ def _of_triangle(
     """And whether the camera sees its back."""
     model, centre, basis = model_at(mesh.model), mesh.centre, mesh.basis
     p, q, r = corners_of(faces_in(model["faces"])[row], points_in(model["vertices"]))
-    a, b, c = add(centre, apply(basis, p)), add(centre, apply(basis, q)), add(centre, apply(basis, r))
+    a, b, c = (
+        add(centre, apply(basis, p)),
+        add(centre, apply(basis, q)),
+        add(centre, apply(basis, r)),
+    )
     normal = times(triangle_normal(a, b, c), math.copysign(1.0, determinant(basis)))
     # The eye is the point of the mouse's line at which w is zero, which may be at infinity.
     from_eye = along(times(a, dot(cone.w[0], cone.direction)), cone.direction, cone.w[1])
@@ -165,5 +171,5 @@ def _where_caps_end(cone: Cone, mesh: Body, reach: float) -> Outline:
             middle, way = line_on_both(cone, first, second, centre)
             spot = nearest_between(cone, along(middle, way, -size), along(middle, way, size), slack)
             if way != ZERO and spot.gap <= reach and holds(mesh, spot.point):
-                best, reach = Outline(spot, load(cone.planes, second), CAP), spot.gap
+                best, reach = Outline(spot, _cap_at(cone, spot.point, slack), CAP), spot.gap
     return best

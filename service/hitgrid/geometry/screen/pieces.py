@@ -1,4 +1,4 @@
-"""The point of one convex piece that is drawn nearest to the mouse.
+"""The point of one triangle or convex piece that is drawn nearest to the mouse.
 
 What the planes keep of a piece is convex, and so is its outline. So the nearest point is also the
 nearest of the piece under those planes alone that it lies on: none, one, or more. Each case gives a
@@ -23,7 +23,6 @@ from hitgrid.geometry.screen.cones import (
     foot_between,
     gap_of,
     keeps,
-    kept_span,
     nearer,
     nearest_between,
     no_spot,
@@ -54,7 +53,9 @@ _PARALLEL = 1e-13
 
 
 @linked
-def nearest_of_triangle(cone: Cone, corners: Basis, is_faced: bool, caps: bool, slack: float) -> Spot:
+def nearest_of_triangle(
+    cone: Cone, corners: Basis, is_faced: bool, caps: bool, slack: float
+) -> Spot:
     """On its rim, as the planes leave it. If it is not faced, only the rims of caps count."""
     (a, b, c), best = corners, no_spot()
     for _ in range(3 * is_faced):
@@ -78,7 +79,7 @@ def _crossing(a: Vec, b: Vec, at_a: float, at_b: float) -> Vec:
 
 @linked
 def nearest_of_convex(cone: Cone, body: Body, reach: float, caps: bool, slack: float) -> Spot:
-    """A point of the body, though perhaps not the first on its ray. Past `reach`, it may be none."""
+    """A point of the body, perhaps not the first on its ray. Past `reach`, it may be none."""
     best, cutting = no_spot(), 0
     for row in range(len(cone.planes)):
         normal = load(cone.planes, row)
