@@ -53,6 +53,7 @@ bench: $(VENV)/.has-bench
 
 bench-all: bench
 	$(BIN)/python loadtest/calls.py
+	$(BIN)/python loadtest/hovering.py
 	$(BIN)/python loadtest/cliffs.py
 	$(BIN)/python loadtest/contacts.py
 	$(BIN)/python loadtest/frames.py

@@ -1,11 +1,12 @@
 """A pick's `radius`: the nearest outline, however thin."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
 from oracle.forms import Ball, Capsule, Hull, norm, unit
-from oracle.meshes import STOCK
+from oracle.meshes import skin
 from oracle.outlines import check_outline
 from oracle.views import View
 from scipy.spatial.transform import Rotation
@@ -21,6 +22,7 @@ FLAT = {  # ten pixels to a unit, looking along -z
 }
 MIDDLE = {"x": 100, "y": 100}
 CUBE = {"type": "box", "half_extents": [1, 1, 1]}
+CORNERS = np.array(list(product((-1.0, 1), repeat=3)))
 SEEDS = range(1)
 
 
@@ -101,7 +103,9 @@ def test_clouds_and_lines_have_the_outlines_of_their_pieces(has_segments, radius
 @pytest.mark.parametrize("domain_size", [None, 0.05, 30])
 def test_among_many_specks_it_finds_the_one_that_projection_does(domain_size):
     rng, world = np.random.default_rng(2), hitgrid.World(domain_size=domain_size)
-    points = np.vstack([rng.uniform(-9, 9, (2500, 3)), rng.uniform(-9, 9, (500, 3)) + (0, 0, -900)])
+    points = np.vstack(
+        [rng.uniform(-9, 9, (2500, 3)), rng.uniform(-9, 9, (500, 3)) - np.array([0, 0, 900])]
+    )
     world.update(spawn=[{"shape": ball(1e-9), "ids": range(len(points)), "positions": points}])
     view = View(np.array([1.0, 2, 8]), np.zeros(3), {"fov_y": 60}, 0.1, None, PORT)
     pixels = view.pixels(points - view.position)
@@ -129,12 +133,11 @@ def test_a_ball_is_hit_where_its_tangent_touches_it():
 @pytest.mark.parametrize("is_mesh", [False, True])
 def test_a_side_that_is_seen_edge_on_is_hit_at_the_front(is_mesh):
     world = hitgrid.World()
-    world.put_mesh("cube", **STOCK["cube"])
-    half = np.max(STOCK["cube"]["vertices"])
-    shape = {"type": "mesh", "mesh": "cube"} if is_mesh else CUBE | {"half_extents": [half] * 3}
-    world.update(upsert=[{"id": 1, "shape": shape, "position": [half + 0.5, 0.1, 0]}])
+    world.put_mesh("cube", **skin(CORNERS))
+    shape = {"type": "mesh", "mesh": "cube"} if is_mesh else CUBE
+    world.update(upsert=[{"id": 1, "shape": shape, "position": [1.5, 0.1, 0]}])
     picked = world.pick(**FLAT, mouse=MIDDLE, radius=5)
-    assert (*picked.point, picked.distance) == pytest.approx((0.5, 0, half, 10 - half))
+    assert (*picked.point, picked.distance) == pytest.approx((0.5, 0, 1, 9))
     assert picked.normal == (0, 0, 1)
 
 
@@ -158,7 +161,7 @@ def test_a_shape_about_the_camera_is_not_offered():
 @pytest.mark.parametrize("is_mesh", [False, True])
 def test_two_caps_meet_in_an_outline_that_is_on_no_face(is_mesh):
     world = hitgrid.World()
-    world.put_mesh("cube", **STOCK["cube"])
+    world.put_mesh("cube", **skin(CORNERS))
     shape = {"type": "mesh", "mesh": "cube"} if is_mesh else CUBE
     world.update(upsert=[{"id": 1, "shape": shape, "scale": [5, 5, 5]}])
     wedge = {"clip_planes": [[1, 0, -1, -0.5], [1, 0, 1, -0.5]], "caps": True}

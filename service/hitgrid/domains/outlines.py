@@ -35,7 +35,10 @@ def list_outlines(
     cone, sides = cone_from(cone_rows), Sides(backfaces, outlook.query_filter.section.caps)
     walk, keys = objects_near(outlook.scene, cone, new_object_walk()), outlook.scene.keys
     reach, count = radius + GRAIN / 2, 0
-    while (slot := next_object(walk, reach)) != NO_MORE:
+    while True:
+        slot = next_object(walk, reach)
+        if slot == NO_MORE:
+            return cut_back(out_hits, count, keys)
         bodies, row = sight_of(outlook, slot)
         if row == UNSEEN:
             continue
@@ -44,7 +47,6 @@ def list_outlines(
             reach, count = found.spot.gap, count * (found.spot.gap == reach)
             _put(out_hits, count, cone, slot, found)
             count = count + 1 if count + 1 < len(out_hits) else cut_back(out_hits, count + 1, keys)
-    return cut_back(out_hits, count, keys)
 
 
 @inline

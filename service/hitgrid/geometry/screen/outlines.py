@@ -80,9 +80,10 @@ def _of_convex(cone: Cone, body: Body, caps: bool, reach: float) -> Outline:
         return _none()
     # A face that is seen edge on has many points at that gap, and the first is wanted.
     way = direction_through(cone, spot.point)
-    chord = chord_through(body, spot.point, way)
+    back = length(spot.point)  # from there, the chord allows for the rounding of the point
+    chord = chord_through(body, along(spot.point, way, -back), way)
     since = kept_span(cone, spot.point, way, (-math.inf, math.inf), slack)[0]
-    enter = settled(chord)[0] if hits(chord) else 0.0
+    enter = settled(chord)[0] - back if hits(chord) else 0.0
     spot = Spot(spot.gap, along(spot.point, way, lesser(greater(enter, since), 0.0)))
     if enter >= since:
         return Outline(spot, chord.enter_normal, NO_TRIANGLE)
@@ -141,7 +142,7 @@ def _of_mesh(cone: Cone, mesh: Body, sides: Sides, reach: float) -> Outline:
 def _of_triangle(
     cone: Cone, mesh: Body, row: int, sides: Sides, slack: float
 ) -> tuple[Outline, bool]:
-    """And whether the camera sees its back."""
+    """And whether it fails to face the camera."""
     model, centre, basis = model_at(mesh.model), mesh.centre, mesh.basis
     p, q, r = corners_of(faces_in(model["faces"])[row], points_in(model["vertices"]))
     a, b, c = (
@@ -152,8 +153,7 @@ def _of_triangle(
     normal = times(triangle_normal(a, b, c), math.copysign(1.0, determinant(basis)))
     # The eye is the point of the mouse's line at which w is zero, which may be at infinity.
     from_eye = along(times(a, dot(cone.w[0], cone.direction)), cone.direction, cone.w[1])
-    is_back = dot(normal, from_eye) > 0
-    is_drawn = sides.backfaces or not is_back
+    is_back, is_drawn = dot(normal, from_eye) >= 0, sides.backfaces or dot(normal, from_eye) <= 0
     spot = nearest_of_triangle(cone, (a, b, c), is_drawn, sides.caps, slack)
     if is_drawn or spot.gap == math.inf:
         return Outline(spot, normal, NO_TRIANGLE), is_back
