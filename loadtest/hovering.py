@@ -20,7 +20,7 @@ def layouts():
     """Each with the share of the window in which the mouse hovers."""
     scene = scenes.swarm(100_000)
     camera, world = ours.camera_on(scene), ours.world_of(scene)
-    yield "the sky about a swarm", world, camera, {}, 1.0
+    yield "the sky about a swarm", world, camera | {"fov_y": 120}, {}, 1.0
     yield "a swarm that the mask hides", world, camera, {"mask": 2}, 0.3
     # The camera looks down a shaft through the swarm, so a miss crosses the whole grid.
     way = np.subtract(camera["target"], camera["position"])

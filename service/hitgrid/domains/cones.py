@@ -27,9 +27,11 @@ from hitgrid.jit import (
     lane_numbers,
     linked,
     metered,
+    prefetch,
     put_lanes,
     scratch,
     spend,
+    unsigned,
     where,
     wide,
 )
@@ -67,9 +69,9 @@ def next_object(walk: ObjectWalk, reach: float) -> int:
     scene, cone, state = walk
     work = 0
     while True:
-        work = metered(work, 40)
+        work = metered(work, 100)
         if state[_AT] < state[_STOP]:
-            slot = _try_entry(cells_at(scene.grids[state[_GRID]]), cone, reach, state)
+            slot = _try_entries(cells_at(scene.grids[state[_GRID]]), cone, reach, state)
             if slot != NO_MORE:
                 spend(work + 300)
                 return slot
@@ -84,12 +86,17 @@ def next_object(walk: ObjectWalk, reach: float) -> int:
 
 
 @inline
-def _try_entry(cells: Cells, cone: Cone, reach: float, state: Integers) -> int:
-    row = state[_AT] if state[_BY_ROW] else cells.entries[state[_AT]] >> ROW_SHIFT
-    state[_AT] += 1
-    low, high = box_at(cells.boxes, row)
-    centre, half = centre_and_half(sub(low, cone.origin), sub(high, cone.origin))
-    if not may_reach(cone, centre, half, reach):
+def _try_entries(cells: Cells, cone: Cone, reach: float, state: Integers) -> int:
+    """Go on to the first whose box may be within reach, but not far."""
+    by_row, is_near, at, row = state[_BY_ROW], False, state[_AT], 0
+    stop = min(state[_STOP], at + WIDTH)
+    while at < stop and not is_near:
+        row = at if by_row else cells.entries[unsigned(at)] >> ROW_SHIFT
+        low, high = box_at(cells.boxes, row)
+        centre, half = centre_and_half(sub(low, cone.origin), sub(high, cone.origin))
+        at, is_near = at + 1, may_reach(cone, centre, half, reach)
+    state[_AT] = at
+    if not is_near:
         return NO_MORE
     slot = wide(cells.owners[row])
     is_recent = state[_FIRST_RECENT + slot % _RECENT] == slot
@@ -165,7 +172,9 @@ def _split(
     centres = along(low, steps, side)
     half = side / 2 + 8 * EPSILON * (max_abs(cells.low) + max_abs(cells.high) + side)
     (x, y, z), (i, j, k) = _child(corner, level, lane), cell_of(cells.high, cells.size)
-    near = may_reach(cone, centres, splat(half), reach) & (x <= i) & (y <= j) & (z <= k)
+    (a, b, c), last = cell_of(cells.low, cells.size), (1 << level) - 1
+    near = (x <= i) & (y <= j) & (z <= k) & (a - last <= x) & (b - last <= y) & (c - last <= z)
+    near = near & may_reach(cone, centres, splat(half), reach)
     count = count_bits(bits_of(near))
     put_lanes(lanes, 0, flagged_first(near, lane))
     if count > 1:
@@ -173,5 +182,15 @@ def _split(
         nearest_last(lanes, order, 0, count)
     for number in lanes[:count]:
         child = _child(corner, level, number)
-        if not level or level % TIER_BITS or may_be_occupied(occupancy, child, level // TIER_BITS):
+        if _may_hold_a_box(cells, occupancy, child, level):
             _push(walk.state, child, level)
+
+
+@inline
+def _may_hold_a_box(cells: Cells, occupancy: Occupancy, corner: Cell, level: int) -> bool:
+    if level:
+        return level % TIER_BITS != 0 or may_be_occupied(occupancy, corner, level // TIER_BITS)
+    first, stop = entries_in(cells, corner)
+    for at in range(first, min(stop, first + WIDTH)):
+        prefetch(cells.boxes, cells.entries[at] >> ROW_SHIFT)
+    return first < stop
