@@ -21,8 +21,8 @@ BOX = CORNERS[TRIANGLES]
 COMPONENTS = {"u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 
 
-def scene_of(data, **limits):
-    return read_scene(data, Limits(**limits))
+def scene_of(data, *, has_radius=False, **limits):
+    return read_scene(data, Limits(**limits), has_radius=has_radius)
 
 
 def surface(data):

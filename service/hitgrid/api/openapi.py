@@ -19,7 +19,7 @@ from hitgrid.schema.operations import BATCH, OPERATIONS, Effect, Operation
 from hitgrid.schema.query import parameters
 from hitgrid.schema.replies import WorldList
 from hitgrid.schema.requests import Settings
-from hitgrid.schema.wire import FILE, WORLDS, Format, flags_of_file, takes_query
+from hitgrid.schema.wire import FILE, WORLDS, Format, options_of_file, takes_query
 
 Schema = dict[str, Any]
 
@@ -158,7 +158,7 @@ def _put_default_in_words(model: str, name: str, member: Schema) -> None:
 def _describe(operation: Operation[Any], schemas: dict[str, Schema]) -> Schema:
     in_path = list(compile_path(operation.path)[2])
     fields = operation.request.model_fields
-    in_query = flags_of_file(operation)
+    in_query = options_of_file(operation)
     if takes_query(operation):
         in_query = [name for name in fields if name not in (*in_path, FILE)]
     may_write = operation.writes or operation is BATCH

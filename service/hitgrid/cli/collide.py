@@ -10,7 +10,7 @@ import typer
 from rich.progress import Progress
 
 import hitgrid
-from hitgrid.cli.model_files import naming, read_model
+from hitgrid.cli.model_files import Radius, naming, read_model
 from hitgrid.cli.reports import clash_report, pair_report
 from hitgrid.cli.terminal import counted, progress_bars
 from hitgrid.errors import InvalidInputError
@@ -48,6 +48,7 @@ def collide(
             show_default=False,
         ),
     ] = None,
+    radius: Radius = None,
     volume: Annotated[
         _VolumeChoice,
         typer.Option(
@@ -73,7 +74,9 @@ def collide(
     _check_options(files, margin, tolerance, between_files=between_files)
     weld = tolerance is not None if weld is None else weld
     with progress_bars() as progress:
-        world, names = _world_of(files, volume.value, progress, grouped=between_files, weld=weld)
+        world, names = _world_of(
+            files, volume.value, progress, grouped=between_files, weld=weld, radius=radius
+        )
         progress.add_task(f"Colliding {counted(len(names), 'part')}", total=None)
         if tolerance is None:
             report = pair_report(world, names, margin, with_gaps=margin > 0 and not as_json)
@@ -110,7 +113,13 @@ def _check_options(
 
 
 def _world_of(
-    files: Sequence[Path], volume: str, progress: Progress, *, grouped: bool, weld: bool
+    files: Sequence[Path],
+    volume: str,
+    progress: Progress,
+    *,
+    grouped: bool,
+    weld: bool,
+    radius: float | None,
 ) -> tuple["hitgrid.World", dict[str, str]]:
     """A world of the files' parts, and the name to show for each id."""
     task = progress.add_task("Starting", total=len(files) if len(files) > 1 else None)
@@ -123,7 +132,9 @@ def _world_of(
         # A path may be too long for a prefix. These sort as the files were given.
         prefix, label = (f"{number:06}:", f"{path}:") if len(files) > 1 else ("", "")
         with naming(path):
-            ids = world.import_file(read_model(path), prefix=prefix, weld=weld).ids.tolist()
+            ids = world.import_file(
+                read_model(path), prefix=prefix, weld=weld, radius=radius
+            ).ids.tolist()
         if grouped or volume != "exact":
             traits = {"volume": volume, "group": number if grouped else None}
             world.update(patch=[{"id": key} | traits for key in ids])

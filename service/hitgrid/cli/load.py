@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hitgrid.cli.model_files import naming, read_model
+from hitgrid.cli.model_files import Radius, naming, read_model
 from hitgrid.cli.terminal import counted, progress_bars, shown
 from hitgrid.client import Client
 from hitgrid.client.endpoint import DEFAULT_URL
@@ -29,6 +29,7 @@ def load(
     weld: Annotated[
         bool, typer.Option("--weld", help="Close hairline cracks, so that parts are solid.")
     ] = False,
+    radius: Radius = None,
     key: Annotated[
         str | None, typer.Option(envvar="HITGRID_API_KEY", help="The server's full key.")
     ] = None,
@@ -44,7 +45,9 @@ def load(
         target = client.world(world)
         progress.add_task(f"Loading {escaped(file.name)}", total=None)
         try:
-            ids = target.import_file(read_model(file), prefix=prefix, static=static, weld=weld).ids
+            ids = target.import_file(
+                read_model(file), prefix=prefix, static=static, weld=weld, radius=radius
+            ).ids
         except AccessError as error:
             raise AccessError(f"{error.detail}; set HITGRID_API_KEY or --key") from None
     under = f"the prefix {prefix!r}" if prefix else "no prefix"

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote
+
+import typer
 
 from hitgrid.errors import InvalidInputError
 from hitgrid.formats.gltf.document import read_json
@@ -16,6 +18,14 @@ from hitgrid.formats.text import narrow
 
 _SUFFIXES = (".bin", ".glbin", ".glbuf")  # those that glTF names
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+
+Radius = Annotated[
+    float | None,
+    typer.Option(
+        metavar="LENGTH",
+        help="Read points and lines too, as balls and capsules of this radius.",
+    ),
+]
 
 
 @contextmanager

@@ -19,7 +19,8 @@ _FOREIGN = (  # the first that matches
     Foreign(
         _PCD,
         "a PCD point cloud",
-        "give it a surface with PCL: pcl_normal_estimation cloud.pcd normals.pcd -k 20 && "
+        "convert it with PCL (pcl_pcd2ply cloud.pcd cloud.ply) and give a radius, "
+        "or give it a surface: pcl_normal_estimation cloud.pcd normals.pcd -k 20 && "
         "pcl_poisson_reconstruction normals.pcd mesh.vtk && pcl_vtk2ply mesh.vtk mesh.ply",
     ),
     Foreign(

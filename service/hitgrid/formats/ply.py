@@ -1,18 +1,30 @@
-"""PLY: vertices, with faces or triangle strips. An ASCII body is first made a binary one."""
+"""PLY: vertices, and any faces, strips or edges. An ASCII body is first made a binary one."""
 
 import struct
 from array import array
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.formats.ply_header import Element, Property, read_header
+from hitgrid.formats.lines import points, segments
+from hitgrid.formats.ply_header import Element, Header, Property, read_header
 from hitgrid.formats.polygons import ranges, strip, triangle_count, triangulate
-from hitgrid.formats.scene import Floats, Integers, SceneBuilder, refusal
+from hitgrid.formats.scene import (
+    ASK_FOR_RADIUS,
+    POINT,
+    SEGMENT,
+    Floats,
+    Integers,
+    SceneBuilder,
+    refusal,
+)
 from hitgrid.formats.text import PADDING, pieces, unify_lines
 
 CORNER_NAMES = ("vertex_indices", "vertex_index")
+END_NAMES = ("vertex1", "vertex2")
 
 
 class _Column(NamedTuple):
@@ -22,13 +34,32 @@ class _Column(NamedTuple):
     sizes: Integers | None
 
 
+Table = dict[str, _Column]
+
+
 def read_ply(data: bytes, scene: SceneBuilder) -> None:
-    """Add the file as one part."""
+    """Add a part for each kind of face. A file with no faces or edges is a cloud."""
     header = read_header(data)
-    faces = sum(element.records for element in header.elements if element.name == "face")
-    scene.limits.check("max_triangles", faces, "file")
-    if not any(e.records for e in header.elements if e.name in {"face", "tristrips"}):
-        raise refusal("the PLY is a point cloud: it has no faces, and so no triangles")
+    records = Counter[str]()
+    for element in header.elements:
+        records[element.name] += element.records
+    has_surface = records["face"] or records["tristrips"]
+    if not (has_surface or scene.has_radius):
+        raise refusal(f"the PLY is a point cloud or lines, with no triangles; {ASK_FOR_RADIUS}")
+    if not (has_surface or records["edge"]):
+        scene.reserve(records["vertex"])
+        vertices = _vertices(_read_tables(data, header))
+        scene.add_part(None, vertices, points(vertices, np.arange(len(vertices))))
+        return
+    scene.limits.check("max_triangles", records["face"], "file")
+    tables = _read_tables(data, header)
+    vertices = _vertices(tables)
+    _add_surface(tables, vertices, scene)
+    if scene.has_radius:
+        _add_lines_and_points(tables, vertices, scene)
+
+
+def _read_tables(data: bytes, header: Header) -> dict[str, Table]:
     body = memoryview(data)[header.size :]
     if header.is_ascii:
         text = pieces(unify_lines(bytes(body)), header.lines + 1)
@@ -39,38 +70,70 @@ def read_ply(data: bytes, scene: SceneBuilder) -> None:
         body = body[size:]
     if len(body) and (header.is_ascii or bytes(body).strip(PADDING + b" \r\n")):
         raise refusal("the PLY holds more than its header declares, so a count or a type is wrong")
+    return tables
 
-    vertices = _vertices(tables.get("vertex", {}))
+
+def _add_surface(tables: dict[str, Table], vertices: Floats, scene: SceneBuilder) -> None:
     triangles = [np.empty((0, 3), np.int64)]
     if tables.get("face"):
-        corners, sizes = _corners(tables["face"])
+        corners, sizes = _corners(tables["face"], "face")
         scene.reserve(triangle_count(sizes))
         triangles.append(triangulate(vertices, corners, sizes))
     if tables.get("tristrips"):
-        corners, sizes = _corners(tables["tristrips"])
+        corners, sizes = _corners(tables["tristrips"], "face")
         triangles.append(strip(np.insert(corners, np.cumsum(sizes), -1), restart=-1))
         scene.reserve(len(triangles[-1]))
     scene.add_part(None, vertices, np.concatenate(triangles))
 
 
-def _vertices(table: dict[str, _Column]) -> Floats:
-    if not all(axis in table and table[axis].sizes is None for axis in "xyz"):
+def _add_lines_and_points(tables: dict[str, Table], vertices: Floats, scene: SceneBuilder) -> None:
+    """Some exporters write them as faces of two corners, or of one."""
+    lines, dots = [np.empty((0, SEGMENT), np.int64)], np.empty(0, np.int64)
+    if tables.get("edge"):
+        lines.append(_edges(tables["edge"]))
+    if tables.get("face"):
+        corners, sizes = _corners(tables["face"], "face")
+        lines.append(corners[np.repeat(sizes == SEGMENT, sizes)].reshape(-1, SEGMENT))
+        dots = corners[np.repeat(sizes == POINT, sizes)]
+    for faces in (np.concatenate(lines), points(vertices, dots)):
+        scene.reserve(len(faces))
+        scene.add_part(None, vertices, faces)
+
+
+def _vertices(tables: dict[str, Table]) -> Floats:
+    table = tables.get("vertex", {})
+    if not _has_numbers(table, "xyz"):
         raise refusal("the PLY has no vertices with x, y and z")
-    return np.stack([table[axis].values.ravel() for axis in "xyz"], 1, dtype=np.float64)
+    return np.stack([table[axis].values.reshape(-1) for axis in "xyz"], 1, dtype=np.float64)
 
 
-def _corners(table: dict[str, _Column]) -> tuple[Integers, Integers]:
+def _edges(table: Table) -> Integers:
+    if _has_numbers(table, END_NAMES):
+        return np.stack([_indices(table[end].values, "edge") for end in END_NAMES], 1)
+    if table.keys().isdisjoint(CORNER_NAMES):
+        raise refusal("the edges of the PLY have no 'vertex1' and 'vertex2'")
+    return segments(*_corners(table, "edge"))
+
+
+def _has_numbers(table: Table, names: Iterable[str]) -> bool:
+    return all(name in table and table[name].sizes is None for name in names)
+
+
+def _corners(table: Table, noun: str) -> tuple[Integers, Integers]:
     for name in CORNER_NAMES:
         if name in table and (sizes := table[name].sizes) is not None:
-            values = table[name].values
-            corners = values.astype(np.int64)
-            if values.dtype.kind == "f" and (corners != values).any():
-                raise refusal("a face of the PLY has a vertex index that is not a whole number")
-            return corners.ravel(), sizes
-    raise refusal("the faces of the PLY have no list named 'vertex_indices'")
+            return _indices(table[name].values, noun), sizes
+    raise refusal(f"the {noun}s of the PLY have no list named 'vertex_indices'")
 
 
-def _read_element(body: memoryview, element: Element) -> tuple[dict[str, _Column], int]:
+def _indices(values: np.ndarray, noun: str) -> Integers:
+    indices = values.astype(np.int64)
+    if values.dtype.kind == "f" and (indices != values).any():
+        raise refusal(f"one of the PLY's {noun}s has a vertex index that is not a whole number")
+    return indices.ravel()
+
+
+def _read_element(body: memoryview, element: Element) -> tuple[Table, int]:
     """The columns of the element with which `body` starts, and its size in bytes."""
     if not (element.records and element.properties):
         return {}, 0
@@ -79,7 +142,7 @@ def _read_element(body: memoryview, element: Element) -> tuple[dict[str, _Column
     return _read_regular(body, element) or _read_ragged(body, element)
 
 
-def _read_regular(body: memoryview, element: Element) -> tuple[dict[str, _Column], int] | None:
+def _read_regular(body: memoryview, element: Element) -> tuple[Table, int] | None:
     """The element as strided views, if its lists are all as long as in its first record."""
     first, stride = _list_lengths(body, element._replace(records=1))
     count, lengths = element.records, iter(first[0].tolist())
@@ -100,7 +163,7 @@ def _read_regular(body: memoryview, element: Element) -> tuple[dict[str, _Column
     return table, count * stride
 
 
-def _read_ragged(body: memoryview, element: Element) -> tuple[dict[str, _Column], int]:
+def _read_ragged(body: memoryview, element: Element) -> tuple[Table, int]:
     lengths, size = _list_lengths(body, element)
     widths = np.array([p.item.itemsize for p in element.properties if p.length is not None])
     record_sizes = lengths @ widths + sum(map(_least_bytes, element.properties))

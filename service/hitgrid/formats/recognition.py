@@ -17,9 +17,12 @@ OPENING_BYTES = 1 << 20
 FORMATS = "glTF, GLB, OBJ, STL or PLY"
 
 
-def read_scene(data: bytes, limits: Limits) -> Scene:
-    """The meshes and parts of a file. Nothing that the file refers to is ever opened."""
-    scene = SceneBuilder(limits)
+def read_scene(data: bytes, limits: Limits, *, has_radius: bool = False) -> Scene:
+    """The meshes and parts of a file: with a radius, its points and lines too.
+
+    Nothing that the file refers to is ever opened.
+    """
+    scene = SceneBuilder(limits, has_radius=has_radius)
     with np.errstate(all="ignore"):  # what overflows is refused later, as not finite
         _read(data, scene)
     return scene.finish()

@@ -27,6 +27,7 @@ WORLDS = "/v1/worlds"
 FILE = "file"
 """A request's field of this name is the raw body; its other fields are then in the query."""
 
+_FILE_OPTIONS = ("weld", "radius")
 _NAME = re.compile(NAME_PATTERN)
 _LONGEST_QUERY = 4000  # proxies begin to refuse URLs at twice this
 _AS_THEY_ARE = frozenset({NoneType, bool, int, float, str, bytes, tuple, dict})
@@ -64,10 +65,10 @@ def takes_query(operation: Operation[Any]) -> bool:
     return operation.method in ("GET", "DELETE") or (file is not None and file.is_required())
 
 
-def flags_of_file(operation: Operation[Any]) -> list[str]:
+def options_of_file(operation: Operation[Any]) -> list[str]:
     """Where the body may be a file in place of fields, those that the query can then hold."""
     fields = operation.request.model_fields
-    return [name for name, field in fields.items() if FILE in fields and field.annotation is bool]
+    return [name for name in _FILE_OPTIONS if FILE in fields and name in fields]
 
 
 def write_request(operation: Operation[Any], request: RequestModel) -> Payload:
@@ -90,7 +91,7 @@ def read_request(operation: Operation[Any], payload: Payload) -> RequestModel:
     fields = _body_fields(operation, payload)
     if payload.query:
         found = read_query(operation.request, payload.query)
-        if not takes_query(operation) and (stray := found.keys() - flags_of_file(operation)):
+        if not takes_query(operation) and (stray := found.keys() - options_of_file(operation)):
             name = min(stray)[:64]
             raise InvalidInputError.at(name, "this route takes its fields in the body, not the URL")
         fields = _joined(fields, found)

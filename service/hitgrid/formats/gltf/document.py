@@ -1,4 +1,4 @@
-"""Those parts of a glTF document that bear on its surfaces."""
+"""Those parts of a glTF document that bear on its geometry."""
 
 import json
 from typing import Annotated, Any, Literal, TypeVar

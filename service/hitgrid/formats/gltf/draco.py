@@ -25,18 +25,19 @@ BYTES_PER_TRIANGLE = 1024
 
 
 class Stream(NamedTuple):
-    """A compressed primitive: its view, the attributes wanted, and its declared triangles."""
+    """A compressed primitive: its view, the attributes wanted, and the faces that it declares."""
 
     view: int
     attributes: frozenset[int]
-    triangles: int
+    faces: int
+    kind: int
 
 
 class Decoded(NamedTuple):
-    """The rows of a stream's attributes, by their ids, and its triangles."""
+    """The rows of a stream's attributes, by their ids, and its triangles or points."""
 
     attributes: dict[int, np.ndarray]
-    triangles: Integers
+    faces: Integers
 
 
 def decode(arrays: Accessors, streams: list[Stream]) -> dict[Stream, Decoded]:
@@ -47,11 +48,11 @@ def decode(arrays: Accessors, streams: list[Stream]) -> dict[Stream, Decoded]:
     arrays.account_for(sum(map(len, packed.values())))  # views may overlap
     if not all(bytes(data[:5]) == b"DRACO" for data in packed.values()):
         raise refusal("a Draco-compressed primitive does not hold a Draco stream")
-    counts = [stream.triangles for stream in packed]
+    counts = [stream.faces for stream in packed]
     memory = BASE_BYTES + BYTES_PER_TRIANGLE * max(counts)
     request = b"".join(
-        struct.pack(f"<{3 + len(ids)}Q", len(data), triangles, len(ids), *sorted(ids)) + data
-        for (_, ids, triangles), data in packed.items()
+        struct.pack(f"<{4 + len(ids)}Q", len(data), faces, kind, len(ids), *sorted(ids)) + data
+        for (_, ids, faces, kind), data in packed.items()
     )
     try:
         reply = subprocess.run(  # noqa: S603 - nothing in the command comes from the file but a size

@@ -33,18 +33,19 @@ def _main() -> None:
     sink.write(b"ready\n")
     sink.flush()
     _confine(int(sys.argv[1]))
-    while header := source.read(24):
-        size, most_triangles, wanted = struct.unpack("<QQQ", header)
+    while header := source.read(32):
+        size, most_faces, corners, wanted = struct.unpack("<4Q", header)
         attributes = struct.unpack(f"<{wanted}Q", source.read(8 * wanted))
         mesh = DracoPy.decode(source.read(size))
-        triangles = np.asarray(mesh.faces).reshape(-1, 3)
-        if len(triangles) > most_triangles:
+        faces = np.arange(len(mesh.points)) if corners == 1 else np.asarray(mesh.faces)
+        faces = faces.reshape(-1, corners)
+        if len(faces) > most_faces:
             sys.exit(1)
         reply = io.BytesIO()
         for found in map(mesh.get_attribute_by_unique_id, attributes):
             rows = np.asarray(found["data"]).astype(_TYPES.get(found["data_type"], "f4"))
             np.save(reply, rows.reshape(len(rows), -1))
-        np.save(reply, triangles)
+        np.save(reply, faces)
         sink.write(reply.getbuffer())
 
 

@@ -1,4 +1,4 @@
-"""The meshes of a glTF document, each with its triangle primitives joined."""
+"""The meshes of a glTF document, each with its primitives of one kind joined."""
 
 from itertools import chain
 from typing import NamedTuple
@@ -7,10 +7,14 @@ import numpy as np
 
 from hitgrid.formats.gltf import draco
 from hitgrid.formats.gltf.accessors import Accessors, dequantize
-from hitgrid.formats.gltf.document import DRACO, Primitive, look_up
+from hitgrid.formats.gltf.document import DRACO, MeshEntry, Primitive, look_up
 from hitgrid.formats.gltf.skins import Binding, Influences, influence_names
+from hitgrid.formats.lines import line_strip, points
 from hitgrid.formats.polygons import fan, strip
 from hitgrid.formats.scene import (
+    POINT,
+    SEGMENT,
+    TRIANGLE,
     Floats,
     Integers,
     SceneBuilder,
@@ -19,77 +23,89 @@ from hitgrid.formats.scene import (
     renumber,
 )
 
-TRIANGLES, STRIP, FAN = 4, 5, 6
+POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, STRIP, FAN = range(7)
+KIND_OF_MODE = (POINT, SEGMENT, SEGMENT, SEGMENT, TRIANGLE, TRIANGLE, TRIANGLE)
 INFLUENCES_BYTES = 128  # to refer to one set
 
 
 class Variant(NamedTuple):
-    """A mesh of the document, with weights for its morph targets."""
+    """One kind of face in a mesh of the document, with weights for its morph targets."""
 
     mesh: int
+    kind: int
     weights: tuple[float, ...]
 
 
 class Shape(NamedTuple):
-    """A variant's triangles, and a binding for the vertices of each primitive in turn."""
+    """A variant's faces, and a binding for the vertices of each primitive in turn."""
 
     vertices: Floats
-    triangles: Integers
+    faces: Integers
     bindings: list[Binding]
 
 
-class _Surface(NamedTuple):
-    """A primitive that has triangles, and what is to be read of it."""
+class _Source(NamedTuple):
+    """A primitive that has faces, and what is to be read of it."""
 
     primitive: Primitive
-    triangles: int
+    faces: int
     influences: list[tuple[str, str]]
     draco_ids: dict[str, int]  # of the attributes that are to be had only from Draco
     stream: draco.Stream | None
 
 
+def kinds_in(mesh: MeshEntry) -> set[int]:
+    """The kinds of face that a mesh's primitives draw."""
+    return {KIND_OF_MODE[primitive.mode] for primitive in mesh.primitives}
+
+
 def read_shapes(
     arrays: Accessors, variants: list[Variant], skinned: set[int], scene: SceneBuilder
 ) -> dict[Variant, Shape]:
-    """The variants that have triangles, which are reserved. Only `skinned` meshes get weights."""
+    """The variants that have faces, which are reserved. Only `skinned` meshes get weights."""
     variants = list(dict.fromkeys(variants))
-    surfaces: dict[int, list[_Surface]] = {}
-    for mesh, _ in variants:
-        if mesh not in surfaces:
-            surfaces[mesh] = _surfaces(arrays, mesh, is_skinned=mesh in skinned)
-        for surface in surfaces[mesh]:
-            scene.reserve(surface.triangles)
-            arrays.account_for(len(surface.influences) * INFLUENCES_BYTES)
-    streams = (surface.stream for each in surfaces.values() for surface in each)
+    sources: dict[tuple[int, int], list[_Source]] = {}
+    for mesh, kind, _ in variants:
+        if (mesh, kind) not in sources:
+            sources[mesh, kind] = _sources(arrays, mesh, kind, is_skinned=mesh in skinned)
+        for source in sources[mesh, kind]:
+            scene.reserve(source.faces)
+            arrays.account_for(len(source.influences) * INFLUENCES_BYTES)
+    streams = (source.stream for each in sources.values() for source in each)
     decoded = draco.decode(arrays, [stream for stream in streams if stream])
 
     shapes = {}
     for variant in variants:
-        pieces = [_piece(arrays, surface, variant, decoded) for surface in surfaces[variant.mesh]]
+        found = sources[variant.mesh, variant.kind]
+        pieces = [_piece(arrays, source, variant, decoded) for source in found]
         if kept := [piece for piece in pieces if piece]:
             shapes[variant] = _joined(kept)
     return shapes
 
 
-def _surfaces(arrays: Accessors, mesh: int, *, is_skinned: bool) -> list[_Surface]:
-    surfaces = []
+def _sources(arrays: Accessors, mesh: int, kind: int, *, is_skinned: bool) -> list[_Source]:
+    sources = []
     for primitive in look_up(arrays.document.meshes, mesh, "mesh").primitives:
-        if count := _declared_triangles(arrays, primitive):
+        if KIND_OF_MODE[primitive.mode] == kind and (count := _declared_faces(arrays, primitive)):
             influences = influence_names(primitive) if is_skinned else []
             ids = _draco_ids(arrays, primitive, ["POSITION", *chain(*influences)])
             stream = None
             if ids and (compressed := primitive.extensions.draco):
-                stream = draco.Stream(compressed.buffer_view, frozenset(ids.values()), count)
-            surfaces.append(_Surface(primitive, count, influences, ids, stream))
-    return surfaces
+                if kind == SEGMENT:
+                    raise refusal(f"mesh {mesh} has lines in a Draco stream, which holds none")
+                stream = draco.Stream(compressed.buffer_view, frozenset(ids.values()), count, kind)
+            sources.append(_Source(primitive, count, influences, ids, stream))
+    return sources
 
 
-def _declared_triangles(arrays: Accessors, primitive: Primitive) -> int:
-    if primitive.mode < TRIANGLES or "POSITION" not in primitive.attributes:
+def _declared_faces(arrays: Accessors, primitive: Primitive) -> int:
+    if "POSITION" not in primitive.attributes:
         return 0
     source = primitive.attributes["POSITION"] if primitive.indices is None else primitive.indices
-    corners = arrays.entry(source).count
-    return corners // 3 if primitive.mode == TRIANGLES else max(corners - 2, 0)
+    corners, kind = arrays.entry(source).count, KIND_OF_MODE[primitive.mode]
+    if primitive.mode in {POINTS, LINES, TRIANGLES}:
+        return corners // kind
+    return corners if primitive.mode == LINE_LOOP else max(corners - kind + 1, 0)
 
 
 def _draco_ids(arrays: Accessors, primitive: Primitive, names: list[str]) -> dict[str, int]:
@@ -125,23 +141,28 @@ def _uncompressed(arrays: Accessors, primitive: Primitive) -> tuple[np.ndarray, 
         return positions, strip(corners, restart)
     if primitive.mode == FAN:
         return positions, fan(corners)
-    return positions, corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    if primitive.mode in {LINE_STRIP, LINE_LOOP}:
+        return positions, line_strip(corners, restart, closed=primitive.mode == LINE_LOOP)
+    kind = KIND_OF_MODE[primitive.mode]
+    return positions, corners[: len(corners) // kind * kind].reshape(-1, kind)
 
 
 def _piece(
     arrays: Accessors,
-    surface: _Surface,
+    source: _Source,
     variant: Variant,
     decoded: dict[draco.Stream, draco.Decoded],
 ) -> Shape | None:
-    """The vertices that a primitive's triangles use, dequantized and morphed."""
-    primitive, unpacked = surface.primitive, {}
-    if surface.stream:
-        by_id, triangles = decoded[surface.stream]
-        unpacked = {name: by_id[number] for name, number in surface.draco_ids.items()}
+    """The vertices that a primitive's faces use, dequantized and morphed."""
+    primitive, unpacked = source.primitive, {}
+    if source.stream:
+        by_id, faces = decoded[source.stream]
+        unpacked = {name: by_id[number] for name, number in source.draco_ids.items()}
     else:
-        unpacked["POSITION"], triangles = _uncompressed(arrays, primitive)
-    if not len(triangles):
+        unpacked["POSITION"], faces = _uncompressed(arrays, primitive)
+    if variant.kind == POINT:
+        faces = points(unpacked["POSITION"], faces[:, 0])
+    if not len(faces):
         return None
     count = len(unpacked["POSITION"])
 
@@ -152,7 +173,7 @@ def _piece(
             raise refusal(f"{name} of mesh {variant.mesh} is not {width} numbers for each vertex")
         return found
 
-    used, triangles = renumber(triangles, count)
+    used, faces = renumber(faces, count)
     vertices = dequantize(rows("POSITION", 3)[used], arrays.entry(primitive.attributes["POSITION"]))
     for weight, target in zip(variant.weights, primitive.targets, strict=False):
         if weight and "POSITION" in target:
@@ -162,17 +183,17 @@ def _piece(
             vertices += weight * dequantize(arrays.stored(target["POSITION"], "VEC3")[used], entry)
     sets = [
         Influences(rows(joints, 4), rows(weights, 4), arrays.entry(primitive.attributes[weights]))
-        for joints, weights in surface.influences
+        for joints, weights in source.influences
     ]
     if isinstance(used, slice):
         used = np.arange(count if sets else 0)
-    return Shape(vertices, triangles, [Binding(vertices, used, sets)])
+    return Shape(vertices, faces, [Binding(vertices, used, sets)])
 
 
 def _joined(pieces: list[Shape]) -> Shape:
-    vertices, triangles = join([(piece.vertices, piece.triangles) for piece in pieces])
+    vertices, faces = join([(piece.vertices, piece.faces) for piece in pieces])
     views = np.split(vertices, np.cumsum([len(piece.vertices) for piece in pieces[:-1]], dtype=int))
     bindings = [  # with views of the whole, so that the pieces' own vertices are freed
         piece.bindings[0]._replace(vertices=view) for piece, view in zip(pieces, views, strict=True)
     ]
-    return Shape(vertices, triangles, bindings)
+    return Shape(vertices, faces, bindings)

@@ -7,7 +7,7 @@ import orjson
 
 from hitgrid.formats.gltf.accessors import Accessors
 from hitgrid.formats.gltf.document import Document, Node, look_up
-from hitgrid.formats.gltf.meshes import Variant, read_shapes
+from hitgrid.formats.gltf.meshes import Variant, kinds_in, read_shapes
 from hitgrid.formats.gltf.poses import Poser
 from hitgrid.formats.scene import Floats, Part, SceneBuilder, refusal
 
@@ -16,7 +16,7 @@ _INSTANCE_DEFAULTS = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE
 
 
 def place_nodes(arrays: Accessors, scene: SceneBuilder) -> None:
-    """Add a part for each node of the default scene that has a mesh, or for each instance."""
+    """Add a part for each kind of face in each node of the default scene, or in each instance."""
     document = arrays.document
     nodes = document.nodes or [Node(mesh=mesh) for mesh in range(len(document.meshes))]
     parents = _parents(nodes)
@@ -24,21 +24,23 @@ def place_nodes(arrays: Accessors, scene: SceneBuilder) -> None:
     worlds = _world_matrices(nodes, parents, roots)
     if document.scenes and document.nodes:
         roots = look_up(document.scenes, document.scene, "scene").nodes
-    variants = {
-        index: _variant(document, nodes[index], mesh)
+    kinds = [kinds_in(mesh).intersection(scene.kinds) for mesh in document.meshes]
+    variants = [
+        (index, Variant(mesh, kind, _weights(document, nodes[index], mesh)))
         for index in sorted(_descendants(nodes, roots))
         if (mesh := nodes[index].mesh) is not None
-    }
-    count = sum(_instance_count(arrays, nodes[index]) for index in variants)
+        for kind in look_up(kinds, mesh, "mesh")
+    ]
+    count = sum(_instance_count(arrays, nodes[index]) for index, _ in variants)
     scene.limits.check("max_objects", count, "file")
     arrays.account_for(count * PART_BYTES)
-    skins = {index: _skin(nodes[index]) for index in variants}
-    skinned = {variant.mesh for index, variant in variants.items() if skins[index] is not None}
-    shapes = read_shapes(arrays, list(variants.values()), skinned, scene)
+    skins = {index: _skin(nodes[index]) for index, _ in variants}
+    skinned = {variant.mesh for index, variant in variants if skins[index] is not None}
+    shapes = read_shapes(arrays, [variant for _, variant in variants], skinned, scene)
     posers = {variant: Poser(shape, arrays, worlds, scene) for variant, shape in shapes.items()}
     mesh_names = [_name(mesh.name) for mesh in document.meshes]
     parts: list[Part] = []
-    for index, variant in variants.items():
+    for index, variant in variants:
         if variant in posers and (pose := posers[variant].pose(index, skins[index])):
             node, (mesh, world) = nodes[index], pose
             matrices = world @ _instances(arrays, node) if node.extensions.instancing else [world]
@@ -101,9 +103,9 @@ def _compose(translations: Floats, rotations: Floats, scales: Floats) -> Floats:
     return matrices
 
 
-def _variant(document: Document, node: Node, mesh: int) -> Variant:
-    weights = node.weights or look_up(document.meshes, mesh, "mesh").weights
-    return Variant(mesh, tuple(weights) if any(weights) else ())
+def _weights(document: Document, node: Node, mesh: int) -> tuple[float, ...]:
+    weights = node.weights or document.meshes[mesh].weights
+    return tuple(weights) if any(weights) else ()
 
 
 def _skin(node: Node) -> int | None:

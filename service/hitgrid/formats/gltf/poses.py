@@ -7,7 +7,7 @@ import numpy as np
 from hitgrid.formats.gltf import skins
 from hitgrid.formats.gltf.accessors import Accessors
 from hitgrid.formats.gltf.meshes import Shape
-from hitgrid.formats.scene import THINNEST, Floats, SceneBuilder, check_coordinates
+from hitgrid.formats.scene import THINNEST, TRIANGLE, Floats, SceneBuilder, check_coordinates
 
 ROUNDING = 1e-14  # of a blended coordinate
 SLIGHTEST_FRAME = 1e-3  # against the other joints; less would cost the vertices their precision
@@ -35,7 +35,7 @@ class Poser:
         self._has_added = False
 
     def pose(self, node: int, skin: int | None) -> Pose | None:
-        """What the node shows, unless its skin shrinks that to a line or a point."""
+        """What the node shows, unless its skin shrinks that away."""
         if skin is None or not self._any_bound:
             return Pose(self._unbent_mesh(), self._worlds[node])
         key = skin, None if self._all_bound else node
@@ -60,21 +60,27 @@ class Poser:
         )
         check_coordinates(vertices)
         noise = ROUNDING * np.linalg.norm(vertices)
-        if np.linalg.matrix_rank(vertices - vertices[0], tol=noise) < 2:
+        if np.linalg.matrix_rank(vertices - vertices[0], tol=noise) < self._least_rank():
             return None
         frame = _frame(joints)
         vertices = _transformed(vertices, np.asarray(np.linalg.inv(frame), np.float64))
-        return Pose(self._scene.add_mesh(vertices, self._shape.triangles.copy()), frame)
+        return Pose(self._scene.add_mesh(vertices, self._shape.faces.copy()), frame)
+
+    def _least_rank(self) -> int:
+        """Triangles need a plane. Lines and points need only not be gathered in one place."""
+        if self._shape.faces.shape[1] == TRIANGLE:
+            return 2
+        return int(np.ptp(self._shape.vertices, axis=0).any())
 
     def _unbent_mesh(self) -> int:
         if self._unbent is None:
             self._count_copy()
-            self._unbent = self._scene.add_mesh(self._shape.vertices, self._shape.triangles)
+            self._unbent = self._scene.add_mesh(self._shape.vertices, self._shape.faces)
         return self._unbent
 
     def _count_copy(self) -> None:
         if self._has_added:  # the first was counted when the shape was read
-            self._scene.reserve(len(self._shape.triangles))
+            self._scene.reserve(len(self._shape.faces))
         self._has_added = True
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hitgrid.errors import InvalidInputError
-from hitgrid.formats import Part, flatten, read_scene
+from hitgrid.formats import SEGMENT, TRIANGLE, Mesh, Part, bake_scales, flatten, read_scene
 from hitgrid.limits import MAX_ID_CHARACTERS, Limits
 from hitgrid.schema.fields import RequestModel, fits_as_data
 from hitgrid.schema.meshes import Import, PutMesh
@@ -40,19 +40,39 @@ class ImportedScene(RequestModel):
 def without_file(request: RequestModel, limits: Limits) -> RequestModel:
     """The request that does the same as this one, but holds no file."""
     if type(request) is PutMesh and request.file is not None:
-        vertices, triangles = flatten(read_scene(request.file, limits), limits)
-        arrays = {"vertices": vertices, "triangles": triangles}
-        return PutMesh.parse({"name": request.name, "weld": request.weld} | arrays)
+        scene = read_scene(request.file, limits, has_radius=request.radius is not None)
+        return PutMesh.parse({"name": request.name} | _mesh_fields(flatten(scene, limits), request))
     return _read_import(request, limits) if type(request) is Import else request
 
 
+def _mesh_fields(mesh: Mesh, request: PutMesh | Import) -> dict[str, Any]:
+    """Only triangles are welded, and only the rest have a radius."""
+    vertices, faces = mesh
+    if faces.shape[1] == TRIANGLE:
+        return {"vertices": vertices, "triangles": faces, "weld": request.weld}
+    segments = {"segments": faces} if faces.shape[1] == SEGMENT else {}
+    return {"vertices": vertices, "radius": request.radius} | segments
+
+
+def _mesh_name(mesh: Mesh, request: Import) -> str:
+    """Equal meshes get one name, whichever file they came in."""
+    vertices, faces = mesh
+    is_surface = faces.shape[1] == TRIANGLE
+    digest = hashlib.sha256(b"" if is_surface else b"%d %a " % (faces.shape[1], request.radius))
+    for data in (b"%d " % len(vertices), vertices.data, faces.data):
+        digest.update(data)
+    return f"import-{digest.hexdigest()[:24]}{'-welded' * (request.weld and is_surface)}"
+
+
 def _read_import(request: Import, limits: Limits) -> ImportedScene:
-    scene = read_scene(request.file, limits)
-    names, meshes = [], {}
-    for vertices, triangles in scene.meshes:
-        digest = hashlib.sha256(b"%d " % len(vertices) + vertices.tobytes() + triangles.tobytes())
-        names.append(name := f"import-{digest.hexdigest()[:24]}{'-welded' * request.weld}")
-        meshes[name] = PutMesh(name=name, vertices=vertices, triangles=triangles, weld=request.weld)
+    scene = read_scene(request.file, limits, has_radius=request.radius is not None)
+    if request.radius is not None:
+        scene = bake_scales(scene, limits)
+    names = [_mesh_name(mesh, request) for mesh in scene.meshes]
+    meshes = [
+        PutMesh(name=name, **_mesh_fields(mesh, request))
+        for name, mesh in dict(zip(names, scene.meshes, strict=True)).items()
+    ]
     placement = np.reshape(request.matrix, (4, 4)).T if request.matrix else np.eye(4)
     objects = []
     for id, part in zip(_ids(request.prefix, scene.parts), scene.parts, strict=True):
@@ -68,7 +88,7 @@ def _read_import(request: Import, limits: Limits) -> ImportedScene:
             objects.append(Object.parse(fields))
         except InvalidInputError as error:
             raise InvalidInputError.at("file", f"part {id!r}: {error.detail}") from None
-    return ImportedScene(prefix=request.prefix, meshes=list(meshes.values()), objects=objects)
+    return ImportedScene(prefix=request.prefix, meshes=meshes, objects=objects)
 
 
 def _ids(prefix: str, parts: list[Part]) -> Iterator[str]:
