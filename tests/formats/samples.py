@@ -72,6 +72,20 @@ def ply(encoding, faces=QUADS, table="face"):
     )
     rows = [(f"BB{len(face)}iH2fh", (1, len(face), *face, 2, 0.5, 0.5, 7)) for face in faces]
     rows += [("dBfh", (z, 255, x, int(y))) for x, y, z in CORNERS] + [("ii", (0, 1))]
+    return _ply(encoding, header, rows)
+
+
+def scan(encoding, points=CORNERS):
+    """A PLY of vertices alone, with a colour and a normal, and then a camera."""
+    header = (
+        f"ply\nformat {encoding} 1.0\nelement vertex {len(points)}\nproperty uchar red\n"
+        "property float x\nproperty float y\nproperty double z\nproperty float nx\n"
+        "element camera 1\nproperty float focal\nend_header\n"
+    )
+    return _ply(encoding, header, [*(("Bffdf", (9, *p, np.nan)) for p in points), ("f", (1,))])
+
+
+def _ply(encoding, header, rows):
     if encoding == "ascii":
         return (header + "".join(f"{spell(values)} \n" for _, values in rows)).encode()
     order = ">" if "big" in encoding else "<"
@@ -135,6 +149,15 @@ class Gltf(dict):
         chunks = struct.pack("<I4s", len(text), b"JSON") + text
         chunks += struct.pack("<I4s", len(self.binary), b"BIN") + self.binary
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
+def drawn(mode, corners=None):
+    """A document that draws the box's corners, or those that are listed, in this mode."""
+    document = Gltf()
+    document.primitive.update(mode=mode, indices=None)
+    if corners:
+        document.primitive["indices"] = document.accessor(np.c_[corners], "u1")
+    return document
 
 
 def terrain():

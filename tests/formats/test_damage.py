@@ -14,7 +14,19 @@ from hitgrid.formats import flatten
 from hitgrid.limits import Limits
 
 from .rigs import couple
-from .samples import BOX, DATA, Gltf, ascii_stl, binary_stl, obj, ply, scene_of, surface
+from .samples import (
+    BOX,
+    DATA,
+    Gltf,
+    ascii_stl,
+    binary_stl,
+    drawn,
+    obj,
+    ply,
+    scan,
+    scene_of,
+    surface,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -30,6 +42,15 @@ FILES = {
     "skinned": couple()[0],
     "meshopt": (DATA / "khr_instanced.glb").read_bytes(),
     "draco": Gltf().with_draco().glb(),
+}
+WITH_RADIUS = {
+    "obj lines": b"o wire\n" + obj(faces=[]) + b"l 1 2 -1\np 3 4\no dot\nv 1 1 1\n",
+    "ply edges": ply("binary_big_endian", [])
+    .replace(b"int a", b"int vertex1")
+    .replace(b"int b", b"int vertex2"),
+    "ply points": scan("ascii"),
+    "glb loop": drawn(2, [0, 1, 2, 255, 3, 4]).instance(SCALE=[(1, 2, 3)]).glb(),
+    "glb points": drawn(0).glb(),
 }
 SWOLLEN = [0, -1, 7, 255, 10**6, 2**31, 2**32 - 1, 2**47, 2**63, 10**30]
 
@@ -55,9 +76,9 @@ def swell(data, random):
     return damaged
 
 
-def is_refused(data):
+def is_refused(data, *, has_radius=False):
     try:
-        scene = scene_of(data)
+        scene = scene_of(data, has_radius=has_radius)
         whole = flatten(scene, Limits())
     except InvalidInputError as error:
         json.dumps(error.detail, ensure_ascii=False).encode()
@@ -72,14 +93,17 @@ def is_refused(data):
 
 
 @pytest.mark.parametrize("damage", [flip, swell])
-@pytest.mark.parametrize("kind", FILES)
+@pytest.mark.parametrize("kind", FILES | WITH_RADIUS)
 def test_damage_gives_only_clean_errors_in_bounded_memory(kind, damage):
     random = Random(kind)
     trials = {"draco": 8, "meshopt": 40}.get(kind, 150)
-    assert not is_refused(FILES[kind])
+    data, has_radius = (FILES | WITH_RADIUS)[kind], kind in WITH_RADIUS
+    assert not is_refused(data, has_radius=has_radius)
     tracemalloc.start()
     try:
-        refusals = sum(is_refused(damage(FILES[kind], random)) for _ in range(trials))
+        refusals = sum(
+            is_refused(damage(data, random), has_radius=has_radius) for _ in range(trials)
+        )
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

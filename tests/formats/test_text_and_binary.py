@@ -119,6 +119,16 @@ def test_objects_and_groups_are_parts_with_their_own_vertices():
         scene_of(data, max_objects=4)
 
 
+@pytest.mark.parametrize("form", ["g", ".6f", ".17g", ".30e", ".0f", "+.3E"])
+def test_numbers_are_read_to_the_last_bit(form):
+    random = np.random.default_rng(0)
+    spelt = [
+        format(x, form) for x in random.normal(size=500) * 10.0 ** random.integers(-25, 25, 500)
+    ]
+    words = text.Words(" \t".join(spelt).encode(), 1)
+    assert words.floats(np.arange(500)).tobytes() == np.array(list(map(float, spelt))).tobytes()
+
+
 def test_solids_are_parts():
     scene = scene_of(ascii_stl("left arm") + ascii_stl("", BOX[:2]) + ascii_stl("none", []))
     assert [part.name for part in scene.parts] == ["left arm", None]

@@ -22,7 +22,7 @@ from hitgrid.formats.text import Words, decode, pieces, unify_lines
 
 # A # inside a word is part of a name, such as Box#2, unless the line holds numbers.
 _COMMENT = re.compile(rb"#(?<!\S#)[^\n]*")
-_TIGHT_COMMENT = re.compile(rb"(\n[ \t]*+[vflp][ \t][^\n#]*+)(?<!\.)#[^\n]*")
+_TIGHT_COMMENT = re.compile(rb"(\n[ \t]*+[vflpVFLP][ \t][^\n#]*+)(?<!\.)#[^\n]*")
 _CONTINUATION = re.compile(rb"\\[ \t]*+\n(?![ \t]*+[A-Za-z]+[ \t])")  # not a path that ends in \
 _UNNAMED_GROUPS = {"default", "(null)"}
 

@@ -167,7 +167,7 @@ def flatten(scene: Scene, limits: Limits) -> Mesh:
         )
     meshes = scene.meshes
     if len(kinds) > 1:
-        meshes = [(vertices, faces[:, [0, -1]]) for vertices, faces in meshes]
+        meshes = [(vertices, faces.take([0, -1], axis=1)) for vertices, faces in meshes]
     count = sum(len(meshes[part.mesh][1]) for part in scene.parts)
     limits.check("max_triangles", count, "file")
     runs: list[tuple[int, list[Floats]]] = []
@@ -182,6 +182,8 @@ def flatten(scene: Scene, limits: Limits) -> Mesh:
 
 def _copies(mesh: Mesh, matrices: Floats) -> Mesh:
     vertices, faces = mesh
+    if len(matrices) == 1 and np.array_equal(matrices[0], np.eye(4)):
+        return mesh
     linear, kind = matrices[:, :3, :3], faces.shape[1]
     placed = vertices @ linear.transpose(0, 2, 1)
     placed += matrices[:, None, :3, 3]

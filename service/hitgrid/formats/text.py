@@ -3,7 +3,9 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -101,6 +103,8 @@ class Words:
         """The words as numbers."""
         if not words.size:
             return np.empty(words.shape)
+        with suppress(ValueError, msgspec.DecodeError):
+            return self._as_json(words.ravel()).reshape(words.shape)
         # Python alone reads 1_0 as ten.
         spelt = np.array(self._text.replace(b"_", b"?").split(), object)[words]
         try:
@@ -108,6 +112,16 @@ class Words:
         except ValueError:
             values = map(self._unusual_float, words.ravel().tolist(), spelt.ravel())
             return np.fromiter(values, np.float64).reshape(words.shape)
+
+    def _as_json(self, words: Integers) -> Floats:
+        """Most numbers are spelt as JSON allows, and its parser makes no object of each word."""
+        starts, ends = self._starts[words], self._ends[words] + 1
+        runs = np.diff(np.stack([starts, ends], 1).ravel(), prepend=0)  # of gaps and words in turn
+        listed = self._codes[: ends[-1]][np.repeat(np.tile([False, True], len(words)), runs)]
+        listed[np.cumsum(ends - starts) - 1] = ord(",")
+        numbers = msgspec.json.decode(b"[%b]" % listed[:-1].data, type=list[float])
+        values = np.fromiter(numbers, np.float64).reshape(len(words))  # a comma would add one
+        return np.copysign(values, np.where(self._codes[starts] == ord("-"), -1.0, 1.0))  # for -0
 
     def _unusual_float(self, word: int, spelt: bytes) -> float:
         if re.fullmatch(rb"[-+]?(?:1\.#(?:IND|INF|QNAN|SNAN)\S*|nan\(\w*\))", spelt):
