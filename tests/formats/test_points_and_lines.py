@@ -113,6 +113,15 @@ def test_every_gltf_mode(mode, corners, faces):
     assert parts(drawn(mode, corners).glb()) == [(None, faces)]
 
 
+def test_quantized_points_are_instanced():
+    document = drawn(0).instance(TRANSLATION=[(0, 0, 0), (5, 0, 0)], SCALE=[(3, 3, 3), (-3, 3, 3)])
+    document.primitive["attributes"]["POSITION"] = document.accessor(
+        CORNERS * 85, "u1", normalized=True
+    )
+    expected = np.vstack([CORNERS, CORNERS * (-1, 1, 1) + (5, 0, 0)])
+    assert np.allclose(read(document.glb())[:, 0], expected)
+
+
 def test_draco_points():
     stream = DracoPy.encode(CORNERS, quantization_bits=20, preserve_order=True)
     assert np.allclose(read(drawn(0).with_draco(stream).glb())[:, 0], CORNERS, atol=1e-5)
