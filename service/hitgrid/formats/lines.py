@@ -29,4 +29,4 @@ def points(vertices: Floats, corners: Integers) -> Integers:
     if len(faces) < len(vertices):  # many small parts must not each pay for a large pool
         return faces[np.isfinite(vertices[corners]).all(axis=1)]
     is_finite = np.isfinite(vertices)
-    return faces if is_finite.all() else faces[is_finite.all(axis=1)[corners]]
+    return faces if is_finite.all() else faces[np.take(is_finite.all(axis=1), corners)]
