@@ -85,6 +85,8 @@ MODEL = np.dtype(
         ("shell_starts", *_SPAN),  # if closed: for each child of a node, the least of its shells'
         ("face_corners", "i8"),  # 3; or 2 for lines and 1 for a cloud, whose faces repeat the last
         ("radius", "f8"),  # of the ball or the capsule about such a face
+        ("sharpness", "i8"),  # once a pick has needed it for snapping: a table's address
+        ("hull_mesh", "i8"),  # likewise: that of the convex hull as a mesh
         ("closed", "?"),
     ],
     align=True,

@@ -10,6 +10,7 @@ import numpy as np
 from hitgrid.arrays import Integers
 from hitgrid.geometry.bodies import Body, model_at
 from hitgrid.geometry.convex.halfspaces import Planes
+from hitgrid.geometry.features.sharpness import NO_TABLE, distortion_of, sharpness_under
 from hitgrid.geometry.meshes.bvh8 import (
     MOST_WAITING,
     ROOT,
@@ -51,6 +52,8 @@ class FaceWalk(NamedTuple):
     cone: Cone  # in the mesh's own coordinates, about its bounds' centre
     model: int
     stack: Integers  # parts that are still to be looked at
+    table: int  # of sharpness, or `NO_TABLE`
+    least: float  # with a table, parts that have no side this sharp are passed over
 
 
 @inline
@@ -58,7 +61,17 @@ def faces_near(cone: Cone, mesh: Body, stack: Integers, planes: Planes) -> FaceW
     """Start a walk, given a `new_face_stack` and `new_planes`."""
     stack[0], stack[_TOP], (centre, half) = ROOT, 1, box_around(mesh)
     local = in_frame(cone, centre, mesh.basis, slack_for(centre, half), planes)
-    return FaceWalk(local, mesh.model, stack)
+    return FaceWalk(local, mesh.model, stack, NO_TABLE, 0.0)
+
+
+@inline
+def sharp_faces_near(
+    cone: Cone, mesh: Body, crease: float, stack: Integers, planes: Planes
+) -> FaceWalk:
+    """Like `faces_near`, but it may skip faces with no side that is sharper than `crease`."""
+    local, table = faces_near(cone, mesh, stack, planes).cone, model_at(mesh.model)["sharpness"]
+    least = crease / distortion_of(mesh.basis) if table != NO_TABLE else 0.0
+    return FaceWalk(local, mesh.model, stack, table, least)
 
 
 @linked
@@ -76,6 +89,8 @@ def next_faces(walk: FaceWalk, reach: float) -> tuple[int, int]:
         low, high = all_corners(node["child_bounds"])
         centres, halves = centre_and_half(low, high)
         near = may_reach(cone, centres, halves, reach)
+        if walk.table != NO_TABLE:
+            near = near & (walk.least < sharpness_under(walk.table, stack[depth]))
         count = count_bits(bits_of(near))
         put_lanes(stack, depth, flagged_first(near, lanes_at(node["parts"], 0)))
         if count > 1:
