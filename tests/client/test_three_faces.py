@@ -36,6 +36,7 @@ def test_every_declared_operation_answers_as_the_library_does(world, name, ids):
         ("collisions", {"contacts": True, "margin": 1e-7, "between": (1, 3), "static": True}),
         ("pick", CLICK | {"max_hits": 3}),
         ("pick", CLICK | {"mask": 0}),
+        ("pick", CLICK | {"mask": 0, "radius": 8, "snap": ["vertex"]}),
         ("raycast", {"origins": [[0, 0, 5]] * 2, "directions": [[0, 0, 1], [0, 1, 0]]}),
         ("raycast", {"origins": [], "directions": [], "max_distance": 3}),
         ("overlap", {"shape": BALL, "position": [0, 1, 10], "contacts": True}),

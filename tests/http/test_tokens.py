@@ -256,3 +256,32 @@ def test_the_command_prints_a_token_that_a_client_can_use(guarded, room):
 def test_a_secret_that_would_not_protect_is_refused(flags, words):
     with pytest.raises(InvalidInputError, match=f"^--token-secret: .*{words}"):
         load(Settings, **flags)
+
+
+def test_what_a_mask_hides_is_not_snapped_to_and_covers_nothing(room):
+    cube = {"type": "box", "half_extents": [1, 1, 1]}
+    cubes = [
+        {"id": layer, "shape": cube, "position": [0, 0, layer], "layer": layer} for layer in (1, 2)
+    ]
+    room.call("POST", "/update", {"upsert": cubes})
+    click = {
+        "camera": {"position": [1, 1, 5], "target": [1, 1, 0], "ortho_height": 10},
+        "viewport": {"width": 100, "height": 100},
+        "mouse": {"x": 51, "y": 51},
+        "radius": 5,
+        "snap": ["vertex"],
+    }
+    for mask, snap in (
+        (3, {"kind": "vertex", "id": 2, "point": [1, 1, 3]}),
+        (1, {"kind": "vertex", "id": 1, "point": [1, 1, 2]}),
+        (8, None),
+    ):
+        reply = ask(room, token(room, mask=mask), body=click).json()
+        assert reply["snap"] == snap
+        calls = [{"pick": click}, {"pick": click | {"snap": None}}]
+        asked, plain = ask(room, token(room, mask=mask), "batch", {"calls": calls}).json()[
+            "results"
+        ]
+        assert asked == reply == plain | {"snap": snap}
+        assert "snap" not in plain
+        assert not any("snap" in name for name in reply.keys() - {"snap"})

@@ -22,6 +22,7 @@ from hitgrid.geometry.bodies import BOX, HULL, MESH, OBB, Body, body_at, model_a
 from hitgrid.geometry.convex.halfspaces import shortfall
 from hitgrid.geometry.features.neighbours import is_in_piece, new_stack, next_leaf, restart
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE, Ray, cast_at, cast_at_cut
 from hitgrid.geometry.screen.cones import (
     Cone,
@@ -48,7 +49,6 @@ from hitgrid.geometry.vectors import (
     dot,
     greater,
     inverse,
-    largest,
     length,
     lesser,
     load,
@@ -85,6 +85,12 @@ class Owner(NamedTuple):
     slot: int
     mesh: Body  # it, or a mesh of its shape
     diagonal: float
+
+
+@inline
+def is_polyhedron(body: Body) -> bool:
+    """Whether it is a box, or a hull that no radius has rounded."""
+    return body.form in (BOX, OBB) or (body.form == HULL and model_at(body.model)["radius"] == 0)
 
 
 @inline
@@ -129,9 +135,9 @@ def _is_before(hit: Hit, ray: Ray, distance: float, depth: float) -> bool:
 
 @inline
 def _is_own_piece(owner: Owner, hit: Hit, point: Vec, slack: float) -> bool:
-    if hit.slot != owner.slot or model_at(owner.mesh.model)["face_corners"] == 3:
+    if hit.slot != owner.slot or not has_round_pieces(owner.mesh):
         return False
-    return is_in_piece(owner.mesh, hit.triangle, point, slack)
+    return hit.triangle < 0 or is_in_piece(owner.mesh, hit.triangle, point, slack)
 
 
 @linked
@@ -240,7 +246,7 @@ def _share_behind(
     cone, outlook = onlooker.cone, onlooker.outlook
     bodies, row = sight_of(outlook, hit.slot)
     body, (ray, _) = body_at(bodies, row, cone.origin), _ray_to(onlooker, point)
-    entry, is_flat = along(ray.origin, ray.direction, hit.distance), body.form in (BOX, OBB, HULL)
+    entry, is_flat = along(ray.origin, ray.direction, hit.distance), is_polyhedron(body)
     low, high = 0.0, 1.0
     if not is_flat and body.form != MESH and _is_cut_open(cone, body):
         high = lesser(_share_for(cone, point, way, _STRIDE), 1.0)

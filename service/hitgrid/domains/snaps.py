@@ -19,6 +19,7 @@ from hitgrid.domains.sight_lines import (
     Owner,
     first_visible,
     is_in_shadow,
+    is_polyhedron,
     is_visible,
     placed,
 )
@@ -36,7 +37,7 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.convex.halfspaces import Planes
 from hitgrid.geometry.features.creases import OFF_CENTRE, is_edge, is_vertex
-from hitgrid.geometry.features.sharpness import NO_TABLE
+from hitgrid.geometry.features.sharpness import FEW_FACES, NO_TABLE
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.screen.cones import (
     GRAIN,
@@ -70,8 +71,6 @@ from hitgrid.jit import inline, kernel, linked, scratch
 NOTHING, VERTEX, EDGE = range(3)
 NEEDS_TABLE, NEEDS_HULL = 3, 4
 """In place of a kind of feature: a model must first be given its `sharpness` or its `hull_mesh`."""
-FEW_FACES = 64
-"""A mesh that has no more is searched without a table."""
 
 _AS_DEEP = 1e-9  # of their distance: points that are this close in depth tie
 _RECENT = 127  # corners or sides, which several faces share, that are not tried again
@@ -116,17 +115,22 @@ def snap_one(
     search, state = _Search(onlooker, crease, _new_recent(), _new_owners()), new_object_walk()
     search.owners[:] = MISSED
     for kind in range(VERTEX if wants_vertex else EDGE, (EDGE if wants_edge else VERTEX) + 1):
-        walk, best = objects_near(outlook.scene, cone, state), _Best(MISSED, Spot(radius, ZERO), ZERO)
+        walk, best = (
+            objects_near(outlook.scene, cone, state),
+            _Best(MISSED, Spot(radius, ZERO), ZERO),
+        )
         while True:
             slot = next_object(walk, best.spot.gap)
             if slot == NO_MORE:
                 break
             bodies, row = sight_of(outlook, slot)
-            if row == UNSEEN or bodies.form[row] not in (BOX, OBB, HULL, MESH):
+            if row == UNSEEN:
                 continue
             body = body_at(bodies, row, cone.origin)
             centre, half = box_around(body)
-            if not may_reach(cone, centre, half, best.spot.gap):
+            if not (body.form == MESH or is_polyhedron(body)) or not may_reach(
+                cone, centre, half, best.spot.gap
+            ):
                 continue
             need = _need_of(body)
             if need != NOTHING:

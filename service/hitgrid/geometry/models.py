@@ -1,7 +1,9 @@
 """What all instances of one hull or mesh share, and the record that the kernels find it by."""
 
 import copy
-from typing import Self
+import threading
+from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,12 +27,22 @@ RECORD_BYTES = 2048
 """About what a model takes beside its arrays."""
 
 
+class Aid(NamedTuple):
+    """What only some queries need of a model."""
+
+    holder: object  # of the memory
+    address: int
+    nbytes: int
+
+
 class ShapeModel:
     """Owns the arrays that its record points to, so it must outlive every use of its address."""
 
     def __init__(self, points: Vectors, radius: float = 0.0) -> None:
         self._record = np.zeros(1, MODEL)
         self._arrays: dict[str, Array] = {}
+        self._aids: dict[str, Aid] = {}  # a mesh's named copies share this, and the lock
+        self._aid_lock = threading.Lock()
         self._hull: Hull | None = None
         self._has_volumes = False
         self.address = span_of(self._record)[0]
@@ -44,9 +56,20 @@ class ShapeModel:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        return RECORD_BYTES + sum(
-            {id(array): array.nbytes for array in self._arrays.values()}.values()
-        )
+        arrays = {id(array): array.nbytes for array in self._arrays.values()}
+        aids = sum(aid.nbytes for aid in self._aids.copy().values())  # another world may add one
+        return RECORD_BYTES + sum(arrays.values()) + aids
+
+    def array(self, name: str) -> Array:
+        """The one that a field of its record points to."""
+        return self._arrays[name]
+
+    def attach_aid(self, name: str, build: Callable[[], Aid]) -> None:
+        """Point a field of its record at an aid, which is built once. Queries may be running."""
+        with self._aid_lock:
+            if name not in self._aids:
+                self._aids[name] = build()
+        self._record[name] = self._aids[name].address
 
     def _find_hull(self) -> Hull:
         if self._hull is None:

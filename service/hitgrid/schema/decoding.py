@@ -13,7 +13,7 @@ from hitgrid.schema.batches import Batch, Batched
 from hitgrid.schema.columns import Column, unpack
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.problems import error_of
-from hitgrid.schema.wire import Format, decode
+from hitgrid.schema.wire import Format, decode, presence_flags
 
 Message = TypeVar("Message")
 Reader = Callable[[Any], Any]
@@ -66,8 +66,10 @@ def _record_reader(kind: Any, body_format: Format) -> Reader:
     readers = {
         field.name: _reader(hints[field.name], body_format) for field in dataclasses.fields(kind)
     }
+    flags = presence_flags(kind)
     return lambda sent: kind(
-        **{name: read(sent[name]) for name, read in readers.items() if name in sent}
+        **{name: read(sent[name]) for name, read in readers.items() if name in sent},
+        **{flag: name in sent for flag, name in flags},
     )
 
 

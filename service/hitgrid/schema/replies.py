@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic.json_schema import SkipJsonSchema
 
 from hitgrid.arrays import Array
 from hitgrid.schema.columns import INDEX, NUMBER, Column
@@ -30,6 +31,8 @@ IndexOrNullColumn = Annotated[Array, Column(INDEX, nullable=True)]
 
 OPTIONAL = {"optional": True}
 """Marks a field that a body leaves out, rather than sends as null, when it is None."""
+PRESENCE_OF = "presence of"
+"""Marks a flag that is not sent itself: it says whether a body has some `OPTIONAL` field at all."""
 
 
 @dataclass(slots=True)
@@ -189,6 +192,10 @@ class Picked(Hit):
     version: int
     hits: list[Hit] | None = field(default=None, metadata=OPTIONAL)
     snap: Snap | None = field(default=None, metadata=OPTIONAL, kw_only=True)
+    """If it was asked for. It is null with no feature in reach."""
+    asked_to_snap: SkipJsonSchema[bool] = field(
+        default=False, metadata={PRESENCE_OF: "snap"}, kw_only=True, repr=False, compare=False
+    )
 
 
 @dataclass(slots=True, eq=False)

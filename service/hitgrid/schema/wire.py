@@ -21,7 +21,7 @@ from hitgrid.schema.fields import NAME_PATTERN, RequestModel
 from hitgrid.schema.operations import Operation
 from hitgrid.schema.problems import problem_of
 from hitgrid.schema.query import read_query, write_query
-from hitgrid.schema.replies import OPTIONAL
+from hitgrid.schema.replies import OPTIONAL, PRESENCE_OF
 
 WORLDS = "/v1/worlds"
 FILE = "file"
@@ -199,7 +199,17 @@ def _document(value: Any, write: Callable[[Array, bool], Any], *, nullable: bool
             document[name] = _document(item, write, nullable=has_nulls)
         elif item is not None or not is_optional:
             document[name] = item
+    for flag, name in presence_flags(kind):
+        if getattr(value, flag):
+            document.setdefault(name, None)
     return document
+
+
+@cache
+def presence_flags(reply: type) -> list[tuple[str, str]]:
+    """Each flag that is marked `PRESENCE_OF`, and the field that it speaks of."""
+    marks = ((field.name, field.metadata.get(PRESENCE_OF)) for field in dataclasses.fields(reply))
+    return [(flag, name) for flag, name in marks if name]
 
 
 @cache
@@ -209,6 +219,7 @@ def _layout(reply: type) -> list[tuple[str, bool, bool]]:
     return [
         (field.name, field.metadata == OPTIONAL, _has_nulls(hints[field.name]))
         for field in dataclasses.fields(reply)
+        if PRESENCE_OF not in field.metadata
     ]
 
 

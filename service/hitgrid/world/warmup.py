@@ -56,6 +56,19 @@ def _meshes() -> None:
     world.collisions(tolerance=0.1)
 
 
+def _snaps() -> None:
+    world, land = World(), {"heights": [0] * 64, "size": [8, 8], "spacing": [1, 1]}
+    world.put_mesh("land", heightfield=land)
+    world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "land"}}])
+    world.pick(
+        camera={"position": [0, 9, 9], "target": [0, 0, 0], "fov_y": 60},
+        viewport={"width": 2, "height": 2},
+        mouse={"x": 1, "y": 1},
+        radius=1,
+        snap=["vertex"],
+    )
+
+
 def _walks() -> None:
     spawn = [{"shape": _BALL, "ids": [1]}]
     World().update(spawn=spawn, walk={"ids": [1], "translations": [[1, 0, 0]]})
@@ -97,6 +110,7 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
+    "snaps": _snaps,
     "walks": _walks,
     "parents": _parents,
     "many": _many,

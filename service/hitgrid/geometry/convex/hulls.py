@@ -47,20 +47,40 @@ def _outline(shape: Array) -> Surface:
     return Surface(hull.vertices, hull.simplices, face_of, normals)
 
 
+def _extents(shape: Array) -> tuple[Array, Array, Array]:
+    """The principal axes, the length along each, and whether that is more than rounding."""
+    axes = _principal_axes(shape)
+    sides = np.ptp(shape @ axes.T, axis=0)
+    return axes, sides, sides > _FLAT * sides.max()
+
+
+def _surface(shape: Array, axes: Array, sides: Array, thick: Array) -> tuple[Surface, Array]:
+    """Of points that are not in a line; and the frame that it was found in."""
+    # Stretching a thin hull keeps its faces apart; any other keeps its exact coordinates.
+    frame = np.eye(3) if sides.min() > _THIN * sides.max() else axes[thick] / sides[thick, None]
+    return (solid_surface if thick.all() else _outline)(shape @ frame.T), frame
+
+
+def hull_triangles(points: Vectors) -> Array:
+    """The hull's surface, as rows of the points. A flat one is one sheet, and a line has none."""
+    shape = normalised(points)[0]
+    axes, sides, thick = _extents(shape)
+    if thick.sum() < 2:
+        return np.empty((0, 3), np.int64)
+    simplices: Array = _surface(shape, axes, sides, thick)[0].simplices.astype(np.int64)
+    return simplices if thick.all() else np.insert(simplices, 0, simplices[0, 0], axis=1)
+
+
 def convex_hull(points: Vectors) -> Hull:
     """The hull of one or more points."""
     shape = normalised(points)[0]
-    axes = _principal_axes(shape)
-    local = shape @ axes.T
-    sides = np.ptp(local, axis=0)
-    thick = sides > _FLAT * sides.max()
+    axes, sides, thick = _extents(shape)
     if thick.sum() < 2:
-        corners, normals = points[[local[:, 0].argmin(), local[:, 0].argmax()]], np.empty((0, 3))
+        lengthwise = shape @ axes[0]
+        corners, normals = points[[lengthwise.argmin(), lengthwise.argmax()]], np.empty((0, 3))
         thick[:] = False
     else:
-        # Stretching a thin hull keeps its faces apart; any other keeps its exact coordinates.
-        frame = np.eye(3) if sides.min() > _THIN * sides.max() else axes[thick] / sides[thick, None]
-        hull = (solid_surface if thick.all() else _outline)(shape @ frame.T)
+        hull, frame = _surface(shape, axes, sides, thick)
         corners = points[hull.vertices]
         normals, face_of = hull.normals @ frame, hull.face_of
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)

@@ -8,7 +8,24 @@ from hitgrid.arrays import Integers
 from hitgrid.geometry.bodies import Body, model_at, points_in
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, all_corners, faces_of, nodes_in
-from hitgrid.geometry.vectors import Vec, add, along, apply, as_vec, dot, greater, inverse, largest, length, lengths, lesser, splat, square, sub, transpose
+from hitgrid.geometry.vectors import (
+    Vec,
+    add,
+    along,
+    apply,
+    as_vec,
+    dot,
+    greater,
+    inverse,
+    largest,
+    length,
+    lengths,
+    lesser,
+    splat,
+    square,
+    sub,
+    transpose,
+)
 from hitgrid.jit import (
     bits_of,
     count_bits,
@@ -67,5 +84,9 @@ def is_in_piece(mesh: Body, number: int, point: Vec, slack: float) -> bool:
             if face["number"] == number:
                 start, end, _ = corners_of(face, points_in(model["vertices"]))
                 way, offset = sub(end, start), sub(local, start)
-                share = lesser(greater(dot(offset, way) / square(way), 0.0), 1.0) if end != start else 0.0
+                share = (
+                    lesser(greater(dot(offset, way) / square(way), 0.0), 1.0)
+                    if end != start
+                    else 0.0
+                )
                 return bool(length(along(offset, way, -share)) <= radius)

@@ -27,6 +27,8 @@ from hitgrid.geometry.vectors import (
 from hitgrid.jit import WIDTH, Lanes, dereferencer, in_chunks, inline, kernel, lanes_at, metered
 
 NO_TABLE = 0
+FEW_FACES = 64
+"""A mesh that has no more needs no table."""
 _ROW = np.dtype([("children", "f4", WIDTH)])
 _row_at, _ROW_BYTES = dereferencer(_ROW), _ROW.itemsize
 _GRAIN = 256

@@ -25,8 +25,8 @@ from hitgrid.geometry.vectors import (
     lesser,
     load,
     smallest,
-    stretch,
     splat,
+    stretch,
     times,
     unit,
 )

@@ -14,6 +14,7 @@ from hitgrid.geometry.queries.ray import CAP
 from hitgrid.schema.replies import Hit, Picked
 from hitgrid.schema.requests import Pick
 from hitgrid.world.queries.cones import cone_rows
+from hitgrid.world.queries.snapping import nearest_feature
 from hitgrid.world.queries.staging import fraction_of, workspace_for
 from hitgrid.world.state.fields import data_from
 from hitgrid.world.state.state import State
@@ -30,19 +31,22 @@ def pick(state: State, request: Pick) -> Picked:
     x, y = mouse.x, mouse.y
     screen = screen_about(request.camera, viewport, x, y) if request.radius else None
     ray = screen.ray if screen else ray_through(request.camera, viewport, x, y)
-    view, rows = state.view(request.at_tick, rays=1), []
+    view, rows, snap = state.view(request.at_tick, rays=1), [], None
     if state.facts.settings.picking_enabled and in_viewport(viewport, x, y):
         query_filter = state.query_filter(request, pickable_only=True)
         rows = _hits_along(view, query_filter, request, ray)
         if screen and not rows:
             rows = _hits_around(view, query_filter, request, screen)
+        if screen and request.snap:
+            snap = nearest_feature(state, view, query_filter, request, screen)
     first: _Fields = _described(state, view, rows[0]) if rows else _MISS
     hits = None
     if wanted > 1:
         hits = [
             Hit(*_described(state, view, row), cap=_is_cap(request, row)) for row in rows[:wanted]
         ]
-    return Picked(*first, view.version, hits, cap=_is_cap(request, rows[0]) if rows else None)
+    cap, has_snap = _is_cap(request, rows[0]) if rows else None, request.snap is not None
+    return Picked(*first, view.version, hits, cap=cap, snap=snap, asked_to_snap=has_snap)
 
 
 def _hits_along(view: View, query_filter: QueryFilter, request: Pick, ray: PickRay) -> list[_Row]:

@@ -119,6 +119,10 @@ class History:
         """It gets what room the frames leave, so that looking back never costs a tick."""
         self._lookback.trim(self._most_bytes - self._frame_bytes)
 
+    def model_at(self, address: int) -> ShapeModel:
+        """One that some kept tick has."""
+        return next(frame.models[address] for frame in self._frames if address in frame.models)
+
     def moment_at(self, version: int) -> Moment | None:
         """The latest tick's, if that made this version."""
         latest = self._frames[-1].moment if self._frames else None
