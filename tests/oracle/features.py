@@ -1,9 +1,9 @@
 """Vertices and edges by tables of all neighbours, and what hides them by trying every solid."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations, product
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import compress, product
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from .forms import UP, Ball, Box, Capsule, Hull, Mesh, Solid, crossings, dot, norm, unit
 
-_SAMPLES = 60  # of an edge, within reach
+
+_BATCH = 100  # points whose rays are cast at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +39,16 @@ def _creases(triangles, crease_angle):
     for corners in map(tuple, triangles):
         for at in range(3):
             tips[frozenset((corners[at - 1], corners[at - 2]))].add(corners[at])
+    sides, plain = [], []
     for side, others in tips.items():
-        p, q = np.array(list(side))
-        wings = unit(np.cross(q - p, np.array(list(others)) - p))
-        if len(wings) != 2 or -wings[0] @ wings[1] < np.cos(np.radians(crease_angle)):
-            yield tuple(side)
+        (plain if len(others) == 2 else sides).append((*side, *others))
+    p, q, left, right = np.reshape(plain, (-1, 4, 3)).transpose(1, 0, 2)
+    cosines = dot(unit(np.cross(q - p, left - p)), unit(np.cross(right - p, q - p)))
+    sides += compress(plain, cosines < np.cos(np.radians(crease_angle)))
+    return [side[:2] for side in sides]
 
 
+@cache
 def features(solid, crease_angle):
     """The vertices, and the two ends of each edge, from the solid's centre."""
     if isinstance(solid, Wires):
@@ -53,17 +57,17 @@ def features(solid, crease_angle):
         corners = list(product((-1, 1), repeat=3)) if isinstance(solid, Box) else solid.points
         faces = solid.triangles if isinstance(solid, Mesh) else ConvexHull(corners).simplices
         placed = list(map(tuple, (corners @ solid.axes.T).round(12)))
-        sides = list(_creases([[placed[at] for at in face] for face in faces], crease_angle))
+        sides = _creases([[placed[at] for at in face] for face in faces], crease_angle)
     else:
         sides = []
-    ways = defaultdict(list)
+    ends = defaultdict(list)
     for p, q in sides:
-        ways[p].append(unit(np.subtract(q, p)))
-        ways[q].append(unit(np.subtract(p, q)))
+        ends[p].append(q)
+        ends[q].append(p)
     vertices = [
         corner
-        for corner, out in ways.items()
-        if len(out) != 2 or not any(a @ b < -1 + 1e-12 for a, b in combinations(out, 2))
+        for corner, others in ends.items()
+        if len(others) != 2 or dot(*unit(np.subtract(others, corner))) > -1 + 1e-12
     ]
     edges = [side for side in sides if side[0] != side[1]]
     return np.reshape(vertices, (-1, 3)), np.reshape(edges, (-1, 2, 3))
@@ -117,15 +121,13 @@ class Sighting:
 
     def samples(self, edges):
         """Points of the edges, close together where they are within reach."""
-        shares = np.linspace(0, 1, 200)[:, None]
-        for start, end in edges:
-            rough = start + shares * (end - start)
-            if len(near := np.flatnonzero(self.gaps(rough) < np.inf)):
-                ends = rough[max(near[0] - 1, 0)], rough[min(near[-1] + 1, len(rough) - 1)]
-                yield from np.linspace(*ends, _SAMPLES)
+        rough = np.linspace(edges[:, 0], edges[:, 1], 40, axis=1)
+        is_near = replace(self, radius=2 * self.radius).gaps(rough) < np.inf
+        is_near = is_near[:, 1:] | is_near[:, :-1]
+        return np.linspace(rough[:, :-1][is_near], rough[:, 1:][is_near], 4).reshape(-1, 3)
 
-    def are_hidden(self, key, points, allowance):
-        """Whether something is more than `allowance` in front of each of an object's points."""
+    def are_hidden(self, owners, points, allowance):
+        """Whether something is more than `allowance` in front of each point of these objects."""
         view, depths = self.view, points @ self.view.axes[2:].T
         starts = points - (depths - view.near) * (view.axes[2] if view.is_flat else points / depths)
         before, after = self._rooms(starts), self._rooms(points)
@@ -133,10 +135,10 @@ class Sighting:
         since = since.max(axis=1, initial=0) * norm(points - starts)
         rays = starts + view.position, unit(points - starts), since
         firsts = [
-            self._first_of_wires(solid, rays, points if other == key else None)
+            self._first_of_wires(solid, rays, points, owners == key)
             if isinstance(solid, Wires)
             else self._first(solid, *rays)
-            for other, solid in self.solids.items()
+            for key, solid in self.solids.items()
         ]
         return np.min(firsts, axis=0) < norm(points - starts) - allowance
 
@@ -153,29 +155,29 @@ class Sighting:
         first = np.where(enter >= since, enter, within)
         return np.where((enter <= leave) & (leave >= since), first, np.inf)
 
-    def _first_of_wires(self, wires, rays, own_points):
+    def _first_of_wires(self, wires, rays, points, is_own):
         if not wires.rounds:
             return np.full(len(rays[0]), np.inf)
         firsts = np.array([self._first(piece, *rays) for piece in wires.rounds])
-        if own_points is None:
-            return firsts.min(axis=0)
-        offsets = own_points + self.view.position
+        offsets = points + self.view.position
         holds = np.array([piece.excess(offsets - piece.centre) < 1e-9 for piece in wires.rounds])
-        is_own = np.take_along_axis(holds, firsts.argmin(axis=0)[None], 0)[0]
-        return np.where(is_own, np.inf, firsts.min(axis=0))
+        is_held = np.take_along_axis(holds, firsts.argmin(axis=0)[None], 0)[0]
+        return np.where(is_own & is_held, np.inf, firsts.min(axis=0))
 
     def least_gaps(self, kind):
         """Of the vertices, or of samples of the edges: of those that are visible, and of all."""
-        visible = every = np.inf
+        keys, points = [], []
         for key in self.solids:
             vertices, edges = self.features(key)
-            points = vertices if kind == "vertex" else np.reshape([*self.samples(edges)], (-1, 3))
-            points = points[self.gaps(points) < visible]
-            if len(points):
-                gaps = self.gaps(points)
-                visible = gaps[~self.are_hidden(key, points, 1e-8)].min(initial=visible)
-                every = min(every, gaps.min())
-        return visible, every
+            points.append(vertices if kind == "vertex" else self.samples(edges))
+            keys += [key] * len(points[-1])
+        gaps = self.gaps(points := np.vstack(points))
+        order = gaps.argsort()[: np.isfinite(gaps).sum()]
+        for start in range(0, len(order), _BATCH):
+            some = order[start : start + _BATCH]
+            if len(visible := some[~self.are_hidden(np.take(keys, some), points[some], 1e-8)]):
+                return gaps[visible[0]], gaps.min()
+        return np.inf, gaps.min(initial=np.inf)
 
     def gap_of(self, snap):
         """Of an answer, once it has been found to be a visible feature in reach."""

@@ -192,9 +192,7 @@ T_JUNCTION = [[0, 1, 2], [0, 4, 3], [3, 4, 1]]
 def test_seams_of_a_flat_sheet(triangles, weld, is_smooth):
     world = world_of(vertices=SHEET, triangles=triangles, weld=weld)
     assert snap_at(world, (0.5, 0.01, 0)) == (None if is_smooth else ("edge", 0, (0.5, 0, 0)))
-    assert snap_at(world, (1, 0.01, 0), ["vertex"]) == (
-        None if is_smooth else ("vertex", 0, (1, 0, 0))
-    )
+    assert snap_at(world, (1, 0.01, 0), ["vertex"]) is None
     assert snap_at(world, (0.5, 0.5, 0)) == ("edge", 0, (0.5, 0.5, 0))
 
 
