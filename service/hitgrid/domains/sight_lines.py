@@ -18,10 +18,10 @@ from hitgrid.arrays import Slots
 from hitgrid.domains.dda import first_hit, list_hits
 from hitgrid.domains.hit_lists import COLUMNS, MISSED, SLOT, Hit
 from hitgrid.domains.outlooks import Outlook, sight_of
-from hitgrid.geometry.bodies import BOX, HULL, MESH, OBB, Body, body_at, model_at, points_in
+from hitgrid.geometry.bodies import BOX, HULL, MESH, OBB, Body, body_at, model_at
 from hitgrid.geometry.convex.halfspaces import shortfall
 from hitgrid.geometry.features.neighbours import is_in_piece, new_stack, next_leaf, restart
-from hitgrid.geometry.meshes.bvh import corners_of, faces_in
+from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE, Ray, cast_at, cast_at_cut
 from hitgrid.geometry.screen.cones import (
@@ -35,7 +35,14 @@ from hitgrid.geometry.screen.cones import (
     spot_at,
     value_of,
 )
-from hitgrid.geometry.screen.shadows import NO_SHADOW, Shadows, add_shadow, shadow_over, way_out
+from hitgrid.geometry.screen.shadows import (
+    NO_SHADOW,
+    Shadows,
+    add_shadow,
+    placed_face,
+    shadow_over,
+    way_out,
+)
 from hitgrid.geometry.sections import cut_of
 from hitgrid.geometry.vectors import (
     EPSILON,
@@ -184,16 +191,9 @@ def _shadow_of(onlooker: Onlooker, hit: Hit, point: Vec) -> int:
         spend(100)
         for face in faces_in(model["faces"])[first:stop]:
             if face["number"] == hit.triangle:
-                a, b, c = corners_of(face, points_in(model["vertices"]))
-                corners = placed(mesh, a), placed(mesh, b), placed(mesh, c)
-                shadow = add_shadow(onlooker.shadows, cone, corners, point, slack)
+                shadow = add_shadow(onlooker.shadows, cone, placed_face(mesh, face), point, slack)
                 if shadow != NO_SHADOW:
                     return shadow
-
-
-@inline
-def placed(mesh: Body, corner: Vec) -> Vec:
-    return add(mesh.centre, apply(mesh.basis, corner))
 
 
 @inline

@@ -1,17 +1,20 @@
 """The visible vertex, or point of an edge, that is drawn nearest to the mouse.
 
 Boxes and hulls are searched as meshes of their shapes. A corner or a side must pass three tests,
-the cheapest first: it beats the best so far, it is a feature, and it is visible.
+the cheapest first: it beats the best so far, it is a feature, and it is visible. The object under
+the mouse goes first. It usually shortens the reach, and often its face hides all that is left.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from hitgrid.arrays import Slots, Vectors
 from hitgrid.domains.cones import NO_MORE, new_object_walk, next_object, objects_near
+from hitgrid.domains.dda import first_hit
 from hitgrid.domains.filters import NO_GROUP, filter_at
-from hitgrid.domains.hit_lists import MISSED
+from hitgrid.domains.hit_lists import MISSED, Hit
 from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
 from hitgrid.domains.scene import scene_at
 from hitgrid.domains.sight_lines import (
@@ -21,7 +24,6 @@ from hitgrid.domains.sight_lines import (
     is_in_shadow,
     is_polyhedron,
     is_visible,
-    placed,
 )
 from hitgrid.geometry.bodies import (
     BOX,
@@ -35,12 +37,15 @@ from hitgrid.geometry.bodies import (
     model_at,
     points_in,
 )
-from hitgrid.geometry.convex.halfspaces import Planes
+from hitgrid.geometry.convex.halfspaces import Planes, put_plane
 from hitgrid.geometry.features.creases import OFF_CENTRE, is_edge, is_vertex
 from hitgrid.geometry.features.sharpness import FEW_FACES, NO_TABLE
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
+from hitgrid.geometry.meshes.pieces import has_round_pieces
+from hitgrid.geometry.queries.ray import CAP, Ray
 from hitgrid.geometry.screen.cones import (
     GRAIN,
+    Cone,
     Spot,
     box_around,
     cone_from,
@@ -52,7 +57,8 @@ from hitgrid.geometry.screen.cones import (
     spot_at,
 )
 from hitgrid.geometry.screen.faces import new_face_stack, next_faces, sharp_faces_near
-from hitgrid.geometry.screen.shadows import new_shadow_planes, new_shadow_sizes, no_shadows
+from hitgrid.geometry.screen.shadows import new_shadow_planes, new_shadow_sizes, no_shadows, placed
+from hitgrid.geometry.screen.veils import Veil, no_veil, veil_at
 from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
@@ -65,6 +71,7 @@ from hitgrid.geometry.vectors import (
     store,
     stretch,
     sub,
+    times,
 )
 from hitgrid.jit import inline, kernel, linked, scratch
 
@@ -86,6 +93,7 @@ class _Best(NamedTuple):
 
 class _Search(NamedTuple):
     onlooker: Onlooker
+    cone: Cone  # the onlooker's, and then a plane that cuts away what is known to be hidden
     crease: float
     recent: Vectors
     owners: Slots  # of those
@@ -112,37 +120,70 @@ def snap_one(
     cone, suspect = cone_from(rows), _new_suspect()
     shadows, suspect[0] = no_shadows(new_shadow_planes(), new_shadow_sizes()), MISSED
     onlooker = Onlooker(outlook, cone, exits, backfaces, shadows, suspect)
-    search, state = _Search(onlooker, crease, _new_recent(), _new_owners()), new_object_walk()
+    search = _Search(onlooker, _with_spare_plane(cone), crease, _new_recent(), _new_owners())
     search.owners[:] = MISSED
+    hit = first_hit(outlook, Ray(cone.origin, cone.direction, exits, backfaces), math.inf)
+    veil = no_veil() if hit.slot == MISSED else _veil_of(onlooker, hit, cube, radius)
     for kind in range(VERTEX if wants_vertex else EDGE, (EDGE if wants_edge else VERTEX) + 1):
-        walk, best = (
-            objects_near(outlook.scene, cone, state),
-            _Best(MISSED, Spot(radius, ZERO), ZERO),
-        )
-        while True:
-            slot = next_object(walk, best.spot.gap)
-            if slot == NO_MORE:
-                break
-            bodies, row = sight_of(outlook, slot)
-            if row == UNSEEN:
-                continue
-            body = body_at(bodies, row, cone.origin)
-            centre, half = box_around(body)
-            if not (body.form == MESH or is_polyhedron(body)) or not may_reach(
-                cone, centre, half, best.spot.gap
-            ):
-                continue
-            need = _need_of(body)
-            if need != NOTHING:
-                return need, body.model, ZERO
-            owner = Owner(slot, _as_mesh(body, cube), 2 * length(half))
-            best = _improved(search, owner, kind, best)
+        need, best = _nearest(search, kind, hit.slot, veil, cube, radius)
+        if need != NOTHING:
+            return need, best.slot, ZERO
         if best.slot != MISSED and kind == EDGE:
             return kind, best.slot, add(cone.origin, best.spot.point)
         if best.slot != MISSED:  # placed afresh, so that it does not depend on the camera
             bodies, row = sight_of(outlook, best.slot)
             return kind, best.slot, placed(_as_mesh(body_at(bodies, row, ZERO), cube), best.corner)
     return NOTHING, MISSED, ZERO
+
+
+@inline
+def _with_spare_plane(cone: Cone) -> Cone:
+    planes = new_planes()[: len(cone.planes) + 1]
+    for row in range(len(cone.planes)):
+        put_plane(planes, row, load(cone.planes, row), cone.planes[row, 3])
+    return Cone(cone.origin, cone.direction, cone.x, cone.y, cone.w, planes, cone.first_cut)
+
+
+@inline
+def _veil_of(onlooker: Onlooker, hit: Hit, cube: int, radius: float) -> Veil:
+    cone, (bodies, row) = onlooker.cone, sight_of(onlooker.outlook, hit.slot)
+    body = body_at(bodies, row, cone.origin)
+    is_entered = is_polyhedron(body) and dot(hit.normal, cone.direction) < 0
+    if hit.triangle == CAP or not (is_entered or body.form == MESH) or _need_of(body) != NOTHING:
+        return no_veil()
+    mesh, point = _as_mesh(body, cube), times(cone.direction, hit.distance)
+    return no_veil() if has_round_pieces(mesh) else veil_at(cone, mesh, point, hit.normal, radius)
+
+
+@inline
+def _nearest(
+    search: _Search, kind: int, first: int, veil: Veil, cube: int, radius: float
+) -> tuple[int, _Best]:
+    """What a model needs, with its address for a slot; or else `NOTHING`, and the best."""
+    outlook, cone, slot = search.onlooker.outlook, search.cone, first
+    walk = objects_near(outlook.scene, cone, new_object_walk())
+    best, is_first = _Best(MISSED, Spot(radius, ZERO), ZERO), first != MISSED
+    while True:
+        drawn = veil if best.spot.gap < veil.reach else no_veil()
+        put_plane(cone.planes, len(cone.planes) - 1, drawn.normal, drawn.offset)
+        if not is_first:
+            slot = next_object(walk, best.spot.gap)
+            if slot == NO_MORE:
+                return NOTHING, best
+            if slot == first:
+                continue
+        (bodies, row), is_first = sight_of(outlook, slot), False
+        if row == UNSEEN:
+            continue
+        body = body_at(bodies, row, cone.origin)
+        centre, half = box_around(body)
+        if not (body.form == MESH or is_polyhedron(body)):
+            continue
+        if may_reach(cone, centre, half, best.spot.gap):
+            if _need_of(body) != NOTHING:
+                return _need_of(body), _Best(body.model, best.spot, ZERO)
+            owner = Owner(slot, _as_mesh(body, cube), 2 * length(half))
+            best = _improved(search, owner, kind, best)
 
 
 @inline
@@ -192,8 +233,7 @@ def _improved(search: _Search, owner: Owner, kind: int, best: _Best) -> _Best:
     count = model["face_corners"] if kind == VERTEX else (0, 0, 1, 3)[model["face_corners"]]
     centre, half = box_around(mesh)
     slack = slack_for(centre, half)
-    cone = search.onlooker.cone
-    walk = sharp_faces_near(cone, mesh, search.crease, new_face_stack(), new_planes())
+    walk = sharp_faces_near(search.cone, mesh, search.crease, new_face_stack(), new_planes())
     while count:
         first, stop = next_faces(walk, best.spot.gap)
         if first == stop:
@@ -216,7 +256,7 @@ def _with_corner(search: _Search, owner: Owner, corner: Vec, slack: float, best:
     spot = spot_at(onlooker.cone, placed(mesh, corner))
     is_better = (
         _beats(onlooker, owner.slot, spot, best)
-        and keeps(onlooker.cone, spot.point, slack)
+        and keeps(search.cone, spot.point, slack)
         and _is_new(search, owner.slot, spot, corner)
         and not is_in_shadow(onlooker, owner, spot.point)
         and is_vertex(mesh.model, mesh.basis, corner, search.crease)
@@ -229,7 +269,7 @@ def _with_corner(search: _Search, owner: Owner, corner: Vec, slack: float, best:
 def _with_side(search: _Search, owner: Owner, p: Vec, q: Vec, slack: float, best: _Best) -> _Best:
     onlooker, mesh = search.onlooker, owner.mesh
     ends = placed(mesh, p), placed(mesh, q)
-    foot = nearest_between(onlooker.cone, ends[0], ends[1], slack)
+    foot = nearest_between(search.cone, ends[0], ends[1], slack)
     may_be_better = (
         _beats(onlooker, owner.slot, foot, best)
         and _is_new(search, owner.slot, foot, along(p, sub(q, p), OFF_CENTRE))

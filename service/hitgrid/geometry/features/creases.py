@@ -113,7 +113,7 @@ def fan_of_side(address: int, basis: Basis, p: Vec, q: Vec) -> Fan:
             a, b, c = corners_of(faces[unsigned(row)], vertices)
             if a == b or b == c or c == a:  # noqa: PLR1714
                 continue
-            on_a, on_b, on_c = a == p or a == q, b == p or b == q, c == p or c == q  # noqa: PLR1714
+            on_a, on_b, on_c = a in (p, q), b in (p, q), c in (p, q)
             if on_a + on_b + on_c == 2:
                 width = _sliver_width(a, b, c)
                 gap = greater(gap, width)

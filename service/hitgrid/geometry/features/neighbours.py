@@ -70,7 +70,7 @@ def next_leaf(model: Any, low: Vec, high: Vec, stack: Integers) -> tuple[int, in
 
 @linked
 def is_in_piece(mesh: Body, number: int, point: Vec, slack: float) -> bool:
-    """Whether the ball of a cloud, or the capsule of some lines, that has a number holds a point."""
+    """Whether the ball or the capsule of that number, in a cloud or in lines, holds a point."""
     model, to_local, stack, work = model_at(mesh.model), inverse(mesh.basis), new_stack(), 0
     local = apply(to_local, sub(point, mesh.centre))
     radius = model["radius"] + slack * largest(lengths(transpose(to_local)))

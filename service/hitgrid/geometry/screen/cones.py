@@ -35,7 +35,7 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import Lanes, inline, routine, scratch
 
-MOST_PLANES = 14  # near and far, the viewport's four sides, and eight cuts
+MOST_PLANES = 15  # near and far, the viewport's four sides, eight cuts, and a veil
 GRAIN = 2.0**-20
 """Gaps are rounded to this many pixels, so that equal ones tie."""
 new_planes = scratch(np.float64, MOST_PLANES, 4)

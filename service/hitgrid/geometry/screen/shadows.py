@@ -5,29 +5,32 @@ below zero. Each weight is affine in the point. The same weights give the point 
 is in front, so what a plane cuts from the triangle is cut from its shadow by a plane too.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitgrid.arrays import Integers
+from hitgrid.geometry.bodies import Body, model_at, points_in
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane, shortfall
 from hitgrid.geometry.convex.simplex import triangle_normal
+from hitgrid.geometry.meshes.bvh import corners_of
 from hitgrid.geometry.screen.cones import MOST_PLANES, Cone, direction_through, projected
 from hitgrid.geometry.vectors import (
     Basis,
     Vec,
+    add,
     apply,
     apply_transposed,
-    cross,
-    determinant,
     dot,
+    inverse,
     length,
     lesser,
     load,
+    max_abs,
     smallest,
-    splat,
-    stretch,
     times,
+    transpose,
     unit,
 )
 from hitgrid.jit import inline, routine, scratch
@@ -55,6 +58,25 @@ def no_shadows(planes: Planes, sizes: Integers) -> Shadows:
 
 
 @inline
+def placed(mesh: Body, corner: Vec) -> Vec:
+    return add(mesh.centre, apply(mesh.basis, corner))
+
+
+@inline
+def placed_face(mesh: Body, face: Any) -> Basis:
+    """Its corners, which are rounded alike in every face that has them."""
+    a, b, c = corners_of(face, points_in(model_at(mesh.model)["vertices"]))
+    return placed(mesh, a), placed(mesh, b), placed(mesh, c)
+
+
+@inline
+def weights_of(cone: Cone, corners: Basis) -> Basis:
+    """For each corner, what gives its weight when multiplied by a `projected` point."""
+    a, b, c = corners
+    return transpose(inverse((projected(cone, a), projected(cone, b), projected(cone, c))))
+
+
+@inline
 def _put_side(cone: Cone, weights: Vec, out_planes: Planes, row: int) -> None:
     """The plane on which `dot(weights, projected(point))` is zero."""
     normal = apply((cone.x[0], cone.y[0], cone.w[0]), weights)
@@ -68,11 +90,9 @@ def add_shadow(shadows: Shadows, cone: Cone, corners: Basis, point: Vec, slack: 
     (a, b, c), shadow = corners, shadows.sizes[_NEXT]
     normal = unit(triangle_normal(a, b, c))
     slope = dot(normal, direction_through(cone, point))
-    p, q, r = projected(cone, a), projected(cone, b), projected(cone, c)
-    volume = determinant((p, q, r))
-    if abs(slope) < _EDGE_ON or not volume:
+    weights = weights_of(cone, corners)
+    if abs(slope) < _EDGE_ON or not max_abs(weights[0]) < math.inf:
         return NO_SHADOW
-    weights = stretch((cross(q, r), cross(r, p), cross(p, q)), splat(1 / volume))
     if smallest(apply_transposed(weights, projected(cone, point))) < -_EDGE_ON:
         return NO_SHADOW
     planes, size = shadows.planes[shadow * _ROWS :], 4
