@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 
 from .forms import UP, Ball, Box, Capsule, Hull, Mesh, Solid, crossings, dot, norm, unit
 
-
 _BATCH = 100  # points whose rays are cast at once
 
 

@@ -1,4 +1,4 @@
-"""`snap`: against brute force, and in the cases where rounding or a mesh's make-up could mislead."""
+"""`snap`: against brute force, and where rounding or a mesh's make-up could mislead."""
 
 from collections import Counter
 from dataclasses import replace
@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 import hitgrid
 from hitgrid.jit import Budget, OutOfTimeError
 
+SEEDS = range(6)
 BOTH = ["vertex", "edge"]
 CUBE = {"type": "box", "half_extents": [1, 1, 1]}
 _rng = np.random.default_rng(0)
@@ -98,9 +99,9 @@ def random_sighting(rng, solids, origin, lens):
 
 
 @pytest.mark.parametrize("lens", [{"fov_y": 45}, {"ortho_height": 6}], ids=str)
-def test_snaps_agree_with_brute_force(lens, seeds=range(6)):
+def test_snaps_agree_with_brute_force(lens):
     seen = Counter()
-    for seed in seeds:
+    for seed in SEEDS:
         rng = np.random.default_rng([seed, len(str(lens))])
         origin = rng.choice([0, 1e5]) * rng.normal(size=3)
         world, solids = scattered(rng, origin)

@@ -53,6 +53,7 @@ from hitgrid.geometry.screen.cones import (
     may_reach,
     nearest_between,
     new_planes,
+    projected,
     slack_for,
     spot_at,
 )
@@ -60,10 +61,13 @@ from hitgrid.geometry.screen.faces import new_face_stack, next_faces, sharp_face
 from hitgrid.geometry.screen.shadows import new_shadow_planes, new_shadow_sizes, no_shadows, placed
 from hitgrid.geometry.screen.veils import Veil, no_veil, veil_at
 from hitgrid.geometry.vectors import (
+    EPSILON,
     ZERO,
     Vec,
     add,
     along,
+    as_vec,
+    cross,
     dot,
     length,
     load,
@@ -80,6 +84,7 @@ NEEDS_TABLE, NEEDS_HULL = 3, 4
 """In place of a kind of feature: a model must first be given its `sharpness` or its `hull_mesh`."""
 
 _AS_DEEP = 1e-9  # of their distance: points that are this close in depth tie
+_SPARE_PIXELS = 0.01  # for rounding
 _RECENT = 127  # corners or sides, which several faces share, that are not tried again
 _new_recent, _new_owners = scratch(np.float64, _RECENT, 3), scratch(np.int64, _RECENT)
 _new_suspect = scratch(np.int64, 1)
@@ -164,7 +169,7 @@ def _nearest(
     walk = objects_near(outlook.scene, cone, new_object_walk())
     best, is_first = _Best(MISSED, Spot(radius, ZERO), ZERO), first != MISSED
     while True:
-        drawn = veil if best.spot.gap < veil.reach else no_veil()
+        drawn = veil if best.spot.gap <= veil.reach else no_veil()
         put_plane(cone.planes, len(cone.planes) - 1, drawn.normal, drawn.offset)
         if not is_first:
             slot = next_object(walk, best.spot.gap)
@@ -225,14 +230,28 @@ def _is_new(search: _Search, slot: int, spot: Spot, mark: Vec) -> bool:
     return is_new
 
 
+@inline
+def _may_come_within(a: Vec, b: Vec, reach: float) -> bool:
+    """False proves that the way between two `projected` points stays out of reach."""
+    reach += _SPARE_PIXELS
+    for axis in range(2):
+        for sign in (-1, 1):
+            if sign * a[axis] > reach * a[2] and sign * b[axis] > reach * b[2]:
+                return False
+    across, down, offset = cross(a, b)  # the line that it is drawn on
+    rounding = 4 * EPSILON * abs(a[0] * b[1])  # which is all there is of a way seen end on
+    return abs(offset) - rounding <= reach * math.sqrt(across * across + down * down)
+
+
 @linked
 def _improved(search: _Search, owner: Owner, kind: int, best: _Best) -> _Best:
     """With the features of one object."""
     mesh, model = owner.mesh, model_at(owner.mesh.model)
     faces, vertices = faces_in(model["faces"]), points_in(model["vertices"])
-    count = model["face_corners"] if kind == VERTEX else (0, 0, 1, 3)[model["face_corners"]]
+    corners = model["face_corners"]
+    count = corners if kind == VERTEX else corners * (corners - 1) // 2  # of each face's sides
     centre, half = box_around(mesh)
-    slack = slack_for(centre, half)
+    slack, middle = slack_for(centre, half), as_vec(model["centre"])
     walk = sharp_faces_near(search.cone, mesh, search.crease, new_face_stack(), new_planes())
     while count:
         first, stop = next_faces(walk, best.spot.gap)
@@ -240,13 +259,18 @@ def _improved(search: _Search, owner: Owner, kind: int, best: _Best) -> _Best:
             break
         for row in range(first, stop):
             a, b, c = corners_of(faces[row], vertices)
+            at_a, at_b, at_c = (
+                projected(walk.cone, sub(a, middle)),
+                projected(walk.cone, sub(b, middle)),
+                projected(walk.cone, sub(c, middle)),
+            )
             for _ in range(count):
-                if kind == VERTEX:
+                if kind == VERTEX and _may_come_within(at_a, at_a, best.spot.gap):
                     best = _with_corner(search, owner, a, slack, best)
-                elif a != b:
+                elif kind == EDGE and a != b and _may_come_within(at_a, at_b, best.spot.gap):
                     p, q = (a, b) if a < b else (b, a)
                     best = _with_side(search, owner, p, q, slack, best)
-                a, b, c = b, c, a
+                a, b, c, at_a, at_b, at_c = b, c, a, at_b, at_c, at_a
     return best
 
 

@@ -47,7 +47,7 @@ _new_faces = scratch(np.float64, _MOST_FACES, 3, 3)
 
 
 class Veil(NamedTuple):
-    """At a gap below `reach`, all that is not beyond this plane is hidden."""
+    """At a gap within `reach`, all that is not beyond this plane is hidden."""
 
     reach: float
     normal: Vec
