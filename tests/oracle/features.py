@@ -143,9 +143,10 @@ class Sighting:
 
     def _first(self, solid, origins, directions, since):
         if isinstance(solid, Mesh):
-            rays = solid.corners, origins - solid.centre, directions
-            every, met = crossings(*rays), crossings(*rays, self.backfaces)
-            is_within = ((every > since[:, None]) & (every < np.inf)).sum(axis=1) % 2 == 1
+            starts = origins - solid.centre
+            met = crossings(solid.corners, starts, directions, self.backfaces)
+            entries, aside = starts + since[:, None] * directions, np.roll(directions, 1, axis=1)
+            is_within = np.isfinite(crossings(solid.corners, entries, aside)).sum(axis=1) % 2 == 1
             first = np.where(met >= since[:, None], met, np.inf).min(axis=1)
             return np.where(is_within & (since > 0) & self.caps & solid._is_filled, since, first)
         enter, leave = solid.span(origins, directions)

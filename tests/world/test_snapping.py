@@ -70,7 +70,8 @@ def scattered(rng, origin):
             ends = wires["vertices"][pairs]
             solids[key] = Wires(matrix[:3, 3], matrix[:3, :3], ends, wires["radius"])
         elif fields["pickable"]:
-            solids[key] = Body(shape, meshes=MESHES).changed(**fields).solid
+            indexed = MESHES | {"soup": _BLOCK}  # the oracle judges by indices what is closed
+            solids[key] = Body(shape, meshes=indexed).changed(**fields).solid
     return world, solids
 
 
