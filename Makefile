@@ -56,6 +56,7 @@ bench-all: bench
 	$(BIN)/python loadtest/cliffs.py
 	$(BIN)/python loadtest/contacts.py
 	$(BIN)/python loadtest/frames.py
+	$(BIN)/python loadtest/picks.py
 	$(BIN)/python loadtest/clashes.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py

@@ -58,6 +58,12 @@ def need(engine):
         pytest.skip("needs Node.js, and `npm install --prefix examples`")
 
 
+def printed_by(module):
+    """The JSON that a module prints, with the examples' packages to import."""
+    command = ["node", "--input-type=module", "-e", module]
+    return json.loads(subprocess.check_output(command, cwd=PACKAGE.parent))
+
+
 def click_in(engine, recipe):
     """The engine's matrices for some random boxes, and the clicks in each of its views."""
     random = np.random.default_rng(7)
@@ -103,8 +109,7 @@ def test_a_recipe_picks_what_the_engine_does(engine, recipe, inside, by_client):
 
 def test_the_solids_of_three_are_closed_once_welded():
     need("three")
-    command = ["node", "--input-type=module", "-e", THREE_SOLIDS]
-    for kind, *arrays in json.loads(subprocess.check_output(command, cwd=PACKAGE.parent)):
+    for kind, *arrays in printed_by(THREE_SOLIDS):
         vertices, triangles = (np.reshape(numbers, (-1, 3)) for numbers in arrays)
         world = hitgrid.World()
         assert not world.put_mesh("solid", vertices=vertices, triangles=triangles).closed, kind
@@ -129,8 +134,7 @@ def test_babylons_triangles_must_be_reversed_for_backfaces_false():
 
 def test_the_clients_meshes_are_closed_and_face_outwards():
     need("hitgrid/dist")
-    command = ["node", "--input-type=module", "-e", CLIENT_MESHES]
-    meshes = json.loads(subprocess.check_output(command, cwd=PACKAGE.parent))
+    meshes = printed_by(CLIENT_MESHES)
     assert len(meshes) == 7
     for row, mesh in enumerate(meshes):
         columns = {name: np.reshape(mesh[name], (-1, 3)) for name in ("vertices", "triangles")}
@@ -139,3 +143,58 @@ def test_the_clients_meshes_are_closed_and_face_outwards():
         world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "solid"}}])
         hits = world.raycast(origins=[[0.01, 0.02, -5]], directions=[[0, 0, 1]], backfaces=False)
         assert hits.distances[0] == pytest.approx(4, abs=0.01), row
+
+
+@pytest.fixture(scope="module")
+def parts():
+    need("hitgrid/dist")
+    return printed_by(Path(__file__).with_name("parts.mjs").read_text())
+
+
+def test_the_clients_lines_join_what_the_engines_join(parts):
+    strip, pairs = [[0, 1], [1, 2], [2, 3], [3, 4]], [[0, 1], [2, 3]]
+    expected = {
+        "Line": strip,
+        "LineLoop": [*strip, [4, 0]],
+        "LineSegments": pairs,
+        "an indexed LineLoop": [[4, 0], [0, 2], [2, 4]],
+        "CreateLines": strip,
+        "CreateLineSystem": [[0, 1], [2, 3], [3, 4]],
+        "LineListDrawMode": pairs,
+        "LineLoopDrawMode": [*strip, [4, 0]],
+        "LineStripDrawMode": strip,
+    }
+    vertices = np.ravel(parts["corners"]).tolist()
+    assert parts["lines"] == {
+        name: {"vertices": vertices, "segments": np.ravel(ends).tolist(), "radius": 0.25}
+        for name, ends in expected.items()
+    }
+
+
+def test_the_clients_clouds_have_the_points_that_are_drawn(parts):
+    corners = np.array(parts["corners"])
+    assert parts["clouds"] == {
+        "Points": {"vertices": corners.ravel().tolist(), "radius": 0},
+        "indexed Points": {"vertices": corners[[4, 0, 2]].ravel().tolist(), "radius": 0.25},
+        "PointsCloudSystem": {"vertices": corners.ravel().tolist(), "radius": 0},
+    }
+
+
+def test_the_client_takes_no_triangles_for_lines(parts):
+    assert parts["refusals"] == ["InvalidInputError"] * 2
+
+
+def test_the_clients_planes_have_each_engines_sign(parts):
+    assert parts["planes"] == {
+        "three": [[0, 1, 0, -2]],
+        "three, with none": [],
+        "a scene": [[0, -1, 0, 2], [-1, 0, 0, -3]],
+        "a scene and a material": [[0, 0, 1, -4], [-1, 0, 0, -3]],
+    }
+
+
+def test_the_clients_lassos_are_in_the_pixels_of_their_views(parts):
+    assert parts["lassos"] == {
+        "three": [[30, 70], [130, 70], [80, 170]],
+        "Babylon.js": [[0, 0], [100, 0], [50, 100]],
+    }

@@ -1,6 +1,18 @@
 /** Parts of requests from three.js's objects. They are known by their shape: nothing is imported. */
 
-import type { Pointer, Triangles, View } from "./engines.js";
+import {
+  type Clipping,
+  type Cloud,
+  type Lasso,
+  type Lines,
+  type Normal,
+  type Pointer,
+  type PointerLike,
+  polygon,
+  segments,
+  type Triangles,
+  type View,
+} from "./engines.js";
 import { invalid } from "./errors.js";
 
 const WEBGPU_COORDINATE_SYSTEM = 2001;
@@ -29,6 +41,18 @@ interface Geometry {
   index: Attribute | null;
 }
 
+interface Line {
+  geometry: Geometry;
+  isLine: boolean;
+  isLineLoop?: boolean;
+  isLineSegments?: boolean;
+}
+
+interface Plane {
+  normal: Normal;
+  constant: number;
+}
+
 /** The `camera` and `viewport` of a `select`, in the CSS pixels of `clientX` and `clientY`. */
 export function view(camera: Camera, canvas: Canvas): View {
   camera.updateWorldMatrix(true, false);
@@ -45,22 +69,66 @@ export function view(camera: Camera, canvas: Canvas): View {
 }
 
 /** The `pick` of what is under a pointer event. */
-export function pointer(
-  camera: Camera,
-  canvas: Canvas,
-  event: { clientX: number; clientY: number },
-): Pointer {
+export function pointer(camera: Camera, canvas: Canvas, event: PointerLike): Pointer {
   return { ...view(camera, canvas), mouse: { x: event.clientX, y: event.clientY } };
 }
 
+/** The `select` of what the pointer events of a drag go around. */
+export function lasso(camera: Camera, canvas: Canvas, drag: readonly PointerLike[]): Lasso {
+  return { ...view(camera, canvas), polygon: polygon(drag) };
+}
+
+/** The `clip_planes` for a renderer's or a material's `clippingPlanes`. */
+export function clipping(planes: readonly Plane[] | null): Clipping {
+  const rows = (planes ?? []).map(({ normal: { x, y, z }, constant }) => [x, y, z, constant]);
+  return { clip_planes: rows };
+}
+
 /** A `putMesh`, but for its name. */
-export function mesh({ attributes: { position }, index }: Geometry): Triangles {
+export function mesh(geometry: Geometry): Triangles {
+  return { vertices: vertices(geometry), triangles: drawOrder(geometry), weld: true };
+}
+
+/** The same for a `Points`. */
+export function cloud({ geometry }: { geometry: Geometry }, { radius = 0 } = {}): Cloud {
+  return { vertices: vertices(geometry, geometry.index), radius };
+}
+
+/** The same for a `Line`, a `LineLoop` or a `LineSegments`. */
+export function lines(line: Line, { radius = 0 } = {}): Lines {
+  // A `Line2` is a mesh, whose positions are not those of its line.
+  if (!line.isLine) throw invalid("line", "must be a Line, a LineLoop or a LineSegments");
+  const { geometry, isLineSegments, isLineLoop } = line;
+  const topology = isLineSegments ? "list" : isLineLoop ? "loop" : "strip";
+  return {
+    vertices: vertices(geometry),
+    segments: segments(drawOrder(geometry), topology),
+    radius,
+  };
+}
+
+function positionOf({ attributes: { position } }: Geometry): Attribute {
   if (!position) throw invalid("geometry", "has no position attribute");
-  // The getters also read attributes that are interleaved or quantized.
-  const vertices = new Float64Array(3 * position.count);
-  for (let at = 0; at < position.count; at++) {
-    vertices.set([position.getX(at), position.getY(at), position.getZ(at)], 3 * at);
+  return position;
+}
+
+/** All of them, or those that are `chosen`. The getters also read what is interleaved or quantized. */
+function vertices(geometry: Geometry, chosen: Attribute | null = null): Float64Array {
+  const position = positionOf(geometry);
+  const { count } = chosen ?? position;
+  const numbers = new Float64Array(3 * count);
+  for (let row = 0; row < count; row++) {
+    const at = chosen?.getX(row) ?? row;
+    numbers[3 * row] = position.getX(at);
+    numbers[3 * row + 1] = position.getY(at);
+    numbers[3 * row + 2] = position.getZ(at);
   }
-  const corners = new Uint32Array((index ?? position).count);
-  return { vertices, triangles: corners.map((_, at) => index?.getX(at) ?? at), weld: true };
+  return numbers;
+}
+
+function drawOrder(geometry: Geometry): Uint32Array {
+  const { index } = geometry;
+  return new Uint32Array((index ?? positionOf(geometry)).count).map(
+    (_, at) => index?.getX(at) ?? at,
+  );
 }
