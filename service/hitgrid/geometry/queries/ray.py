@@ -16,9 +16,7 @@ from hitgrid.geometry.bodies import (
     body_at,
     centre_from,
     local_bounds,
-    model_at,
     moved,
-    planes_in,
 )
 from hitgrid.geometry.convex.rays import (
     Chord,
@@ -27,10 +25,11 @@ from hitgrid.geometry.convex.rays import (
     through_box,
     through_capsule,
     through_cylinder,
-    through_hull,
     through_sphere,
 )
+from hitgrid.geometry.convex.rounded_hulls import through_hull_of
 from hitgrid.geometry.meshes.containment import holds
+from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.meshes.rays import cast_at_mesh
 from hitgrid.geometry.sections import Cut
 from hitgrid.geometry.vectors import (
@@ -113,7 +112,12 @@ def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
     to_local, start, direction, slack = local_ray(body, ray.direction)
     if body.form == MESH:
         time, normal, triangle = cast_at_mesh(
-            body.model, start, direction, reach, slack, ray.backfaces
+            body.model,
+            start,
+            direction,
+            reach,
+            slack,
+            ray.exits if has_round_pieces(body) else ray.backfaces,
         )
         hit = RayHit(time, normal, triangle)
     else:
@@ -189,7 +193,7 @@ def _chord(body: Body, start: Vec, direction: Vec, slack: float) -> Chord:
     if body.form == CYLINDER:
         return through_cylinder(start, direction, body.size, slack)
     if body.form == HULL:
-        return through_hull(start, direction, planes_in(model_at(body.model)["planes"]), slack)
+        return through_hull_of(body.model, start, direction, slack)
     return through_capsule(start, direction, body.size, slack)
 
 
