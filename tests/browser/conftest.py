@@ -2,9 +2,13 @@
 
 import os
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
+from manual import ROOT
 from playwright.sync_api import sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -31,6 +35,19 @@ def browser(chromium):
     """Not for the whole session: Playwright's event loop would be in the way of async tests."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def repository():
+    """The origin of a server of its files, among which are three.js and the built client."""
+    if not (ROOT / "examples" / "node_modules" / "hitgrid" / "dist").is_dir():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("found no client to load: run `npm install --prefix examples`")
+    handler = partial(SimpleHTTPRequestHandler, directory=ROOT)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
+        threading.Thread(target=files.serve_forever, args=[0.05]).start()
+        yield f"http://127.0.0.1:{files.server_port}"
+        files.shutdown()
 
 
 @pytest.fixture
