@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 RADIUS = 8  # of the example's picks
-CRATE, CORNER = "crate 9", [0.8, 0.8, 0.8]
+CRATE, CORNER = "crate 9", [0.8, 0.8, -0.8]
 # From the event's offset in the canvas: not the way in which the example finds it.
 RAYCASTER = """async () => {
   const [THREE, { camera, objects }] = await Promise.all([import("three"), import("./scene.js")]);
@@ -126,7 +126,7 @@ def test_it_snaps_measures_cuts_and_lassos(page, address):
     page.mouse.click(*np.add(at_bend, 3))
     expect_output(page, f"vertex of wire, {math.dist(corner, bend):.3f} from the last click")
     assert marked(page, "ruler") == pytest.approx(np.array([at_corner, at_bend]), abs=1e-3)
-    page.mouse.click(*locate(page, [0, -4.6, -1], "scan")[1])
+    page.mouse.click(*locate(page, [0, -4.6, 2], "scan")[1])
     expect_output(page, "vertex of scan")
 
     middle, (x, y) = locate(page, [0, 0, 0], CRATE)

@@ -180,8 +180,8 @@ def test_the_clients_clouds_have_the_points_that_are_drawn(parts):
     }
 
 
-def test_the_client_takes_no_triangles_for_lines(parts):
-    assert parts["refusals"] == ["InvalidInputError"] * 2
+def test_the_client_refuses_what_it_would_misread(parts):
+    assert parts["refusals"] == ["InvalidInputError"] * 3
 
 
 def test_the_clients_planes_have_each_engines_sign(parts):

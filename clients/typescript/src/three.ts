@@ -37,7 +37,7 @@ interface Attribute {
 }
 
 interface Geometry {
-  attributes: { [name: string]: Attribute };
+  attributes: { [name: string]: Attribute | { isGLBufferAttribute: boolean } };
   index: Attribute | null;
 }
 
@@ -109,6 +109,7 @@ export function lines(line: Line, { radius = 0 } = {}): Lines {
 
 function positionOf({ attributes: { position } }: Geometry): Attribute {
   if (!position) throw invalid("geometry", "has no position attribute");
+  if (!("getX" in position)) throw invalid("geometry", "its positions are only on the GPU");
   return position;
 }
 
