@@ -168,7 +168,9 @@ class Extremes:
         view = self.view()
         width, height = (side * self.one_of(1, 1, 0, 1e-300) for side in view["viewport"].values())
         rect = {"x": 0, "y": 0, "width": width, "height": height}
-        return view | {"rect": rect, "mode": self.one_of("touching", "enclosed")}
+        area = self.one_of({"rect": rect}, {"polygon": [[0, 0], [width, 0], [0, height]]})
+        cut = self.some_of(clip_planes=lambda: [[1, 2, 3, 0]], caps=lambda: True)
+        return view | area | cut | {"mode": self.one_of("touching", "enclosed", "visible")}
 
     def raycast(self):
         origins = self.places(8)

@@ -27,6 +27,7 @@ class Limits:
     max_objects: int = 5_000_000
     max_triangles: int = 10_000_000
     max_rays: int = 1_000_000
+    max_pixels: int = 16_000_000
     max_pairs: int = 10_000_000
     max_history: int = 1024
     max_history_bytes: int = 1 << 30

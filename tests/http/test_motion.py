@@ -31,6 +31,20 @@ def test_area_queries(gallery):
     assert gallery.call("POST", "/select", drag | {"mode": "enclosed"})["ids"] == [1]
 
 
+def test_sections_and_lassos(gallery):
+    cut = {"clip_planes": [[0, 0, 2, -1]], "caps": True}
+    click = VIEW | {"mouse": {"x": 400, "y": 300}}
+    picked = gallery.call("POST", "/pick", click | cut)
+    assert (picked["id"], picked["cap"], picked["triangle"]) == ("wall", True, None)
+    assert "cap" not in gallery.call("POST", "/pick", click)
+    rays = {"origins": [[0, 0, -9]], "directions": [[0, 0, 1], [0, 0, -1]], "max_hits": 2}
+    hits = gallery.call("POST", "/raycast", rays | cut)
+    assert (hits["distances"], hits["caps"], hits["hits"]["caps"]) == ([9.5, None], [1, 0], [1])
+    lasso = VIEW | {"polygon": [[200, 200], [600, 200], [400, 500]]}
+    assert gallery.call("POST", "/select", lasso)["ids"] == [1, "wall"]
+    assert gallery.call("POST", "/select", lasso | cut | {"mode": "visible"})["ids"] == ["wall"]
+
+
 def test_a_shot_crosses_a_wall_and_is_picked_where_it_was(gallery):
     ticked = gallery.call("POST", "/tick", {"dt": 1, "contacts": True})
     assert (ticked["pairs"], ticked["contacts"]["times"]) == ([[1, "wall"]], [pytest.approx(0.4)])

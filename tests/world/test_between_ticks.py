@@ -111,7 +111,11 @@ def single_questions(rng):
         return rng.uniform(-SPREAD, SPREAD, 3)
 
     shape = one_of(rng, SHAPES[:5])
+    cut = VIEW | {"clip_planes": [[0.2, 0.1, 1, 0]], "caps": True}
+    lasso = cut | {"polygon": [[20, 20], [80, 30], [50, 50], [70, 80], [25, 70]]}
     return [
+        ("pick", cut | {"mouse": {"x": 50, "y": 50}, "max_hits": 4}),
+        *[("select", lasso | {"mode": mode}) for mode in ("touching", "enclosed", "visible")],
         ("pick", VIEW | {"mouse": {"x": 50, "y": 50}, "radius": 9, "max_hits": 4}),
         ("select", VIEW | {"rect": {"x": 30, "y": 30, "width": 30, "height": 40}}),
         ("overlap", {"shape": shape, "position": place(), "scale": [3, 3, 3], "contacts": True}),

@@ -11,7 +11,7 @@ from pydantic import Field, PlainValidator, TypeAdapter, field_validator
 from hitgrid.errors import ConflictError, FieldError, HitgridError, InvalidInputError
 from hitgrid.limits import Limits
 from hitgrid.schema.fields import RequestModel
-from hitgrid.schema.requests import Many
+from hitgrid.schema.requests import Many, Select
 
 if TYPE_CHECKING:
     from hitgrid.schema.operations import Operation
@@ -89,7 +89,7 @@ class Batch(RequestModel):
 
     def checked(self, limits: Limits) -> Self:
         """Refuse calls that are each well formed, but cannot stand together."""
-        rays = 0
+        rays = pixels = 0
         for index, call in enumerate(self.calls):
             if index and call.operation.writes:
                 raise InvalidInputError.at(call.path(index), "only the first call may be a write")
@@ -99,6 +99,10 @@ class Batch(RequestModel):
             if (rays := rays + call.rays) > limits.max_rays:
                 subject = f"the batch's {rays:,} rays and rows so far are"
                 raise limits.exceeded("max_rays", call.path(index), subject)
+            pixels += call.request.pixels if isinstance(call.request, Select) else 0
+            if pixels > limits.max_pixels:
+                subject = f"the batch's {pixels:,} pixels so far are"
+                raise limits.exceeded("max_pixels", call.path(index), subject)
         return self
 
 

@@ -1,5 +1,6 @@
 """What each operation is asked. `Update` stands with the objects that it carries."""
 
+from math import ceil, floor
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -240,6 +241,31 @@ class Select(Clipped, Single):
         if (self.rect is None) == (self.polygon is None):
             raise ValueError("give either rect or polygon")
         return self
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The area's least x and y in the viewport, then its greatest. They may have crossed."""
+        if rect := self.rect:
+            xs, ys = [rect.x, rect.x + rect.width], [rect.y, rect.y + rect.height]
+        else:
+            xs, ys = map(list, zip(*self.polygon or (), strict=True))
+        view = self.viewport
+        right, bottom = min(max(xs), view.x + view.width), min(max(ys), view.y + view.height)
+        return max(min(xs), view.x), max(min(ys), view.y), right, bottom
+
+    @property
+    def pixel_middles(self) -> tuple[float, float, float, float]:
+        """The same, of the middles of pixels within those bounds."""
+        left, top, right, bottom = (bound - 0.5 for bound in self.bounds)
+        return ceil(left) + 0.5, ceil(top) + 0.5, floor(right) + 0.5, floor(bottom) + 0.5
+
+    @property
+    def pixels(self) -> int:
+        """How many count against `max_pixels`."""
+        if self.mode != "visible":
+            return 0
+        left, top, right, bottom = self.pixel_middles
+        return max(round(right - left) + 1, 0) * max(round(bottom - top) + 1, 0)
 
 
 class Probe(Single, Posed):

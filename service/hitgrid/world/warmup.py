@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
-from hitgrid.schema.operations import OPERATIONS
+from hitgrid.schema.operations import OPERATIONS, SELECT
 from hitgrid.world.world import World
 
 _BALL = {"type": "sphere", "radius": 0.5}
@@ -37,6 +37,7 @@ def _crowd() -> None:
     many = np.ones((WORTH_SORTING, 3))
     world.raycast(origins=many, directions=many)
     world.nearest(point=[999, 0, 0])
+    world.select(**SELECT.example, mode="visible")
 
 
 def _meshes() -> None:

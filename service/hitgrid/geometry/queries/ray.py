@@ -13,9 +13,11 @@ from hitgrid.geometry.bodies import (
     SPHERE,
     Bodies,
     Body,
+    ball,
     body_at,
     centre_from,
     local_bounds,
+    model_at,
     moved,
 )
 from hitgrid.geometry.convex.rays import (
@@ -28,7 +30,9 @@ from hitgrid.geometry.convex.rays import (
     through_sphere,
 )
 from hitgrid.geometry.convex.rounded_hulls import through_hull_of
+from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.containment import holds
+from hitgrid.geometry.meshes.descent import advance, begin, first_face, new_stack, pieces
 from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.meshes.rays import cast_at_mesh
 from hitgrid.geometry.sections import Cut
@@ -52,7 +56,7 @@ from hitgrid.geometry.vectors import (
     times,
     unit,
 )
-from hitgrid.jit import inline, linked
+from hitgrid.jit import inline, linked, wide
 
 NO_TRIANGLE = -1
 CAP = -2  # in place of a triangle: the face that a section plane cuts through a solid
@@ -129,8 +133,15 @@ def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
 def cast_at_cut(bodies: Bodies, slot: int, ray: Ray, cut: Cut, reach: float) -> RayHit:
     """Like `cast_at`, for what section planes keep of the object."""
     body = body_at(bodies, slot, ray.origin)
+    if has_round_pieces(body):
+        return _cast_at_cut_pieces(body, ray, cut, reach)
     if body.form == MESH:
         return _cast_at_cut_mesh(body, ray, cut, reach)
+    return _cast_at_cut_convex(body, ray, cut)
+
+
+@linked
+def _cast_at_cut_convex(body: Body, ray: Ray, cut: Cut) -> RayHit:
     if body.form == ROUND_SPHERE:
         slack = 4 * EPSILON * (max_abs(body.centre) + body.radius)
         chord = through_sphere(neg(body.centre), ray.direction, body.radius, slack)
@@ -162,6 +173,28 @@ def _first_kept_end(chord: Chord, to_local: Basis, ray: Ray, cut: Cut) -> RayHit
 
 
 @inline
+def _cast_between(mesh: Body, ray: Ray, since: float, until: float) -> RayHit:
+    # The mesh is moved rather than the ray, which would round it far from the origin.
+    hit = _cast_at_body(moved(mesh, times(ray.direction, -since)), ray, until * _LATE - since)
+    return RayHit(since + hit.distance, hit.normal, hit.triangle)
+
+
+@linked
+def _cast_at_cut_pieces(mesh: Body, ray: Ray, cut: Cut, reach: float) -> RayHit:
+    """Each ball or capsule is a solid. Those that hold the first kept point are tried apart."""
+    entering = Ray(ray.origin, ray.direction, False, ray.backfaces)
+    best = _cast_between(mesh, entering, cut.since, lesser(reach, cut.until))
+    descent = begin(mesh, ball(times(ray.direction, cut.since), 0.0), ZERO, new_stack())
+    while (cut.enter >= 0 or ray.exits) and advance(descent, 0.0, 1.0):
+        distance, normal, face = _cast_at_cut_convex(pieces(descent)[0], ray, cut)
+        if face != CAP:
+            face = wide(faces_in(model_at(mesh.model)["faces"])[first_face(descent)]["number"])
+        if (distance, face) < (best.distance, best.triangle):
+            best = RayHit(distance, normal, face)
+    return best
+
+
+@inline
 def _holds_at(mesh: Body, ray: Ray, distance: float) -> bool:
     return holds(mesh, times(ray.direction, distance))
 
@@ -170,12 +203,9 @@ def _holds_at(mesh: Body, ray: Ray, distance: float) -> bool:
 def _cast_at_cut_mesh(mesh: Body, ray: Ray, cut: Cut, reach: float) -> RayHit:
     is_capped = cut.caps and cut.enter >= 0 and _holds_at(mesh, ray, _past_entry(cut))
     until = _past_entry(cut) if is_capped else lesser(reach, cut.until)
-    # The mesh is moved rather than the ray, which would round it far from the origin.
-    hit = _cast_at_body(
-        moved(mesh, times(ray.direction, -cut.since)), ray, until * _LATE - cut.since
-    )
+    hit = _cast_between(mesh, ray, cut.since, until)
     if hit.distance < math.inf:
-        return RayHit(cut.since + hit.distance, hit.normal, hit.triangle)
+        return hit
     if is_capped:
         return RayHit(cut.enter, cut.enter_normal, CAP)
     may_leave = cut.caps and ray.backfaces and 0 <= cut.leave <= reach and cut.leave < math.inf

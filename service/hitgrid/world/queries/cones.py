@@ -13,7 +13,7 @@ from hitgrid.schema.requests import Pick
 
 def cone_rows(screen: Screen, request: Pick) -> Planes:
     """Of the viewport's sides, it has those that are within the radius."""
-    (origin, direction, _, _), viewport, mouse = screen.ray, request.viewport, request.mouse
+    viewport, mouse = request.viewport, request.mouse
     left, top = mouse.x - viewport.x, mouse.y - viewport.y
     sides = (
         (screen.x, 1.0, left),
@@ -21,13 +21,20 @@ def cone_rows(screen: Screen, request: Pick) -> Planes:
         (screen.y, 1.0, top),
         (screen.y, -1.0, viewport.height - top),
     )
+    near = [side for side in sides if side[2] <= request.radius]
+    return rows_within(screen, near, request.clip_planes)
+
+
+def rows_within(
+    screen: Screen, sides: list[tuple[Form, float, float]], clip_planes: list[Form] | None
+) -> Planes:
+    """A side is `screen.x` or `screen.y`, the sign of the way inwards, and how far off it is."""
+    (origin, direction, _, _), (i, j, k, w) = screen.ray, screen.w
     # A far plane at infinity has no normal.
     bounds = [plane for plane in screen.depth_planes if any(plane[:3])]
     for (a, b, c, _), sign, room in sides:
-        if room <= request.radius:
-            i, j, k, w = screen.w
-            bounds.append((sign * a + room * i, sign * b + room * j, sign * c + room * k, room * w))
-    cuts = [_about(plane, origin) for plane in request.clip_planes or ()]
+        bounds.append((sign * a + room * i, sign * b + room * j, sign * c + room * k, room * w))
+    cuts = [_about(plane, origin) for plane in clip_planes or ()]
     head = (*origin, len(bounds)), (*direction, 0.0), screen.x, screen.y, screen.w
     return np.array([*head, *map(_as_plane, bounds + cuts)])
 

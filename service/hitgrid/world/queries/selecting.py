@@ -1,73 +1,103 @@
-"""The objects in a dragged rectangle: an overlap with the hull of its frustum's corners."""
+"""The objects in a dragged rectangle or a lasso."""
 
 import math
+import sys
 
 import numpy as np
 
-from hitgrid.arrays import Codes, Slots, Vectors
-from hitgrid.camera import PickRay, ray_through
+from hitgrid.arrays import Slots, Vectors
+from hitgrid.camera import PickRay, ray_through, screen_about
+from hitgrid.camera.pixels import Optics
+from hitgrid.camera.vectors import dot
+from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.gathering import near_probe
 from hitgrid.domains.grid import Grid
-from hitgrid.geometry.bodies import Bodies
-from hitgrid.geometry.models import HullModel
-from hitgrid.geometry.queries.frustum import ASTRIDE, ENCLOSED, TOO_NEAR, classify
-from hitgrid.geometry.queries.intersection import touched_by
+from hitgrid.geometry.models import PointsModel
+from hitgrid.geometry.queries.frustum import judge
+from hitgrid.geometry.screen.areas import Edges, Extent, edges_of, without_retraced
+from hitgrid.jit import in_chunks
 from hitgrid.schema.replies import Selected
 from hitgrid.schema.requests import Select
+from hitgrid.world.queries.cones import rows_within
 from hitgrid.world.queries.probes import placed_hull
-from hitgrid.world.queries.staging import Staged
+from hitgrid.world.queries.staging import Staged, fraction_of
+from hitgrid.world.queries.visibility import ROUNDING, Picture, visible_among
 from hitgrid.world.state.state import State
-from hitgrid.world.state.view import NO_SLOTS
+from hitgrid.world.state.view import NO_SLOTS, View
 
-_DEPTH_RATIO = 4096  # of the farthest to the nearest object that one hull judges
-
-
-class _Frustum:
-    """It covers at least what is within `reach` of the first ray's start."""
-
-    def __init__(self, rays: list[PickRay], reach: float) -> None:
-        self._hull, self._reach = HullModel(_corners(rays, reach)), reach
-        self.probe = placed_hull(self._hull, rays[0].origin)
-
-    def judge(self, query: Select, bodies: Bodies, slots: Slots) -> tuple[Codes, float]:
-        """Where objects are, with all that are selected as `ENCLOSED`; and the too near's reach.
-
-        A hull's rounding grows with its size, so near objects are left to a shorter one.
-        """
-        places, near = np.empty(len(slots), np.uint8), self._reach / _DEPTH_RATIO
-        reach = classify(self.probe, bodies, self._hull.planes, near, slots, places)
-        if query.mode == "touching":
-            astride = np.flatnonzero(places == ASTRIDE)
-            touched = touched_by(self.probe, bodies, slots[astride], 0.0)
-            places[astride[np.isin(slots[astride], touched)]] = ENCLOSED
-        return places, reach
+_GRAIN = 1024  # objects
+_NO_EDGES = np.empty((0, 4))
 
 
 def select(state: State, query: Select) -> Selected:
     """The `select` operation."""
-    view, rays = state.view(query.at_tick), _corner_rays(query)
-    if not rays or not view.grids:
-        return Selected(state.ids.of(NO_SLOTS))
-    reach = _farthest(view.grids, rays)
-    frustum, query_filter = _Frustum(rays, reach), state.query_filter(query, pickable_only=True)
-    slots = near_probe(view.scene, query_filter, frustum.probe, 1e-12 * reach)
-    bodies, staged, _ = Staged.of(view, query.at_tick, slots)
-    places, reach = frustum.judge(query, bodies, staged)
-    while len(rows := np.flatnonzero(places == TOO_NEAR)):
-        places[rows], reach = _Frustum(rays, reach).judge(query, bodies, staged[rows])
-    return Selected(state.ids.of(slots[places == ENCLOSED]))
-
-
-def _corner_rays(query: Select) -> list[PickRay]:
-    """Around the part of the rectangle that is in the viewport, if any is."""
-    rect, view = query.rect, query.viewport
-    left, right = sorted((rect.x, rect.x + rect.width))
-    top, bottom = sorted((rect.y, rect.y + rect.height))
-    left, right = max(left, view.x), min(right, view.x + view.width)
-    top, bottom = max(top, view.y), min(bottom, view.y + view.height)
+    pixels, is_by_picks = query.pixels, query.mode == "visible"
+    state.limits.check("max_pixels", pixels, "rect" if query.rect else "polygon")
+    view = state.view(query.at_tick, rays=int(pixels > 0))
+    left, top, right, bottom = extent = query.pixel_middles if is_by_picks else query.bounds
     spots = (left, top), (right, top), (right, bottom), (left, bottom)
-    rays = [ray_through(query.camera, view, x, y) for x, y in spots]  # a bad camera always raises
-    return rays if left <= right and top <= bottom else []
+    # Before all else, so that a bad camera always raises.
+    rays = [ray_through(query.camera, query.viewport, x, y) for x, y in spots]
+    edges = _edges_of(query) - (left, top, left, top)
+    is_empty = left > right or top > bottom or (query.polygon and not len(edges))
+    if is_empty or not view.grids:
+        return Selected(state.ids.of(NO_SLOTS))
+    query_filter = state.query_filter(query, pickable_only=True)
+    slots = _near_frustum(view, query_filter, rays)
+    if is_by_picks:
+        slots = visible_among(_picture(view, query_filter, query, rays, edges), slots)
+    else:
+        slots = _judged(view, query, extent, edges, slots)
+    return Selected(state.ids.of(slots))
+
+
+def _edges_of(query: Select) -> Edges:
+    """As a rectangle of no width can be touched, so can a line that a lasso goes back along."""
+    if query.polygon is None:
+        return _NO_EDGES
+    edges = edges_of(np.array(query.polygon))
+    return edges if query.mode == "touching" else without_retraced(edges)
+
+
+def _near_frustum(view: View, query_filter: QueryFilter, rays: list[PickRay]) -> Slots:
+    reach = _farthest(view.grids, rays)
+    hull = PointsModel(_corners(rays, reach))
+    return near_probe(view.scene, query_filter, placed_hull(hull, rays[0].origin), 1e-12 * reach)
+
+
+def _judged(view: View, query: Select, extent: Extent, edges: Edges, slots: Slots) -> Slots:
+    """Those that are touched, or enclosed."""
+    left, top, right, bottom = extent
+    screen = screen_about(query.camera, query.viewport, left, top)
+    width, height = size = right - left, bottom - top
+    sides = [(screen.x, 1.0, 0.0), (screen.x, -1.0, width)]
+    sides += [(screen.y, 1.0, 0.0), (screen.y, -1.0, height)]
+    area = rows_within(screen, sides, query.clip_planes), size, edges, query.mode == "enclosed"
+    bodies, rows, _ = Staged.of(view, query.at_tick, slots)
+    selected = np.empty(len(slots), np.bool_)
+    in_chunks(lambda a, b: judge(*area, bodies, rows[a:b], selected[a:b]), len(rows), _GRAIN)
+    return slots[selected]
+
+
+def _picture(
+    view: View, query_filter: QueryFilter, query: Select, rays: list[PickRay], edges: Edges
+) -> Picture:
+    left, top, right, bottom = query.pixel_middles
+    screen, origin = screen_about(query.camera, query.viewport, left, top), rays[0].origin
+    spread = max(math.dist(ray.origin, origin) + abs(ray.offset) for ray in rays)
+    away = screen.w[:3]  # from the eye, if there is one
+    return Picture(
+        view.scene,
+        query_filter,
+        fraction_of(query.at_tick),
+        Optics.of(query.camera, query.viewport),
+        rows_within(screen, [], query.clip_planes),
+        (left, top),
+        (round(right - left) + 1, round(bottom - top) + 1),
+        edges,
+        ROUNDING * spread + 8 * sys.float_info.epsilon * math.hypot(*origin),
+        not any(away) or all(dot(away, ray.direction) > 0 for ray in rays),
+    )
 
 
 def _farthest(grids: list[Grid], rays: list[PickRay]) -> float:
