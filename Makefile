@@ -57,6 +57,7 @@ bench-all: bench
 	$(BIN)/python loadtest/contacts.py
 	$(BIN)/python loadtest/frames.py
 	$(BIN)/python loadtest/clashes.py
+	$(BIN)/python loadtest/clouds.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py

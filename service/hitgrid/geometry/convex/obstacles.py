@@ -2,8 +2,8 @@
 
 import math
 
-from hitgrid.geometry.bodies import HULL, Body, height, local_bounds
-from hitgrid.geometry.convex.contacts import Contact
+from hitgrid.geometry.bodies import HULL, TRIANGLE, Body, height, local_bounds
+from hitgrid.geometry.convex.contacts import Contact, girth
 from hitgrid.geometry.convex.gjk import difference
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
 from hitgrid.geometry.convex.polytope import (
@@ -36,6 +36,7 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, linked, routine, spend
 
+_FLAT = 1e-9  # of the girth
 _MOST_CORNERS = 48
 MOST_PLANES = 2 * _MOST_CORNERS
 
@@ -49,6 +50,14 @@ def overlap_along(a: Body, b: Body, normal: Vec) -> float:
 @inline
 def width_along(body: Body, axis: Vec) -> float:
     return overlap_along(body, body, axis)
+
+
+@linked
+def part_either_way(a: Body, b: Body, normal: Vec, slack: float) -> bool:
+    """Whether two bodies that touch may have no thickness along their normal, to give it a sign."""
+    if a.form == b.form == TRIANGLE:
+        return True
+    return width_along(a, normal) + width_along(b, normal) <= slack + _FLAT * (girth(a) + girth(b))
 
 
 @linked

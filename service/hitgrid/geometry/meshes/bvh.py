@@ -33,7 +33,7 @@ NODE = np.dtype([("low", "f4", 3), ("high", "f4", 3), ("first", "i4"), ("count",
 FACE = np.dtype([("corners", "i4", 3), ("number", "i4"), ("shell", "i4")], align=True)
 """A triangle, with its row in the user's list and the connected part that it belongs to.
 
-A segment or a point is one whose last corner is repeated.
+A segment or a point is one whose last corner is repeated. A cloud's vertices are in their order.
 """
 
 MAX_DEPTH = 72

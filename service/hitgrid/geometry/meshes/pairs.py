@@ -2,7 +2,7 @@
 
 import math
 
-from hitgrid.geometry.bodies import MESH, TRIANGLE, Body
+from hitgrid.geometry.bodies import MESH, NO_MODEL, ROUND_SPHERE, TRIANGLE, Body
 from hitgrid.geometry.convex.contacts import Contact
 from hitgrid.geometry.convex.gjk import intersects_convex, measure
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
@@ -35,11 +35,19 @@ def _clear_of_plane(a: Body, b: Body, reach: float) -> bool:
 
 
 @inline
+def _ball_clear_of_plane(triangle: Body, ball: Body, reach: float) -> bool:
+    centre = Body(TRIANGLE, ball.centre, (ZERO, ZERO, ZERO), ZERO, 0.0, NO_MODEL, False)
+    return _clear_of_plane(triangle, centre, reach + ball.radius)
+
+
+@inline
 def plainly_apart(a: Body, b: Body, reach: float) -> bool:
-    """A quick no for most pairs of triangles."""
-    if a.form != TRIANGLE or b.form != TRIANGLE:
-        return False
-    return _clear_of_plane(a, b, reach) or _clear_of_plane(b, a, reach)
+    """A quick no for most pairs of triangles, or of a triangle and a ball."""
+    if a.form == TRIANGLE and b.form == TRIANGLE:
+        return _clear_of_plane(a, b, reach) or _clear_of_plane(b, a, reach)
+    if a.form == TRIANGLE and b.form == ROUND_SPHERE:
+        return _ball_clear_of_plane(a, b, reach)
+    return a.form == ROUND_SPHERE and b.form == TRIANGLE and _ball_clear_of_plane(b, a, reach)
 
 
 @inline

@@ -5,12 +5,13 @@ same number, with opposite signs, for the edge that they share, so no ray slips 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from hitgrid.arrays import Array, Singles
 from hitgrid.geometry.bodies import model_at, points_in
-from hitgrid.geometry.convex.rays import hits, settled, through_capsule, through_sphere
+from hitgrid.geometry.convex.rays import Chord, hits, settled, through_capsule, through_sphere
 from hitgrid.geometry.convex.simplex import triangle_normal
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, faces_of, nearest_last, nodes_in
@@ -29,6 +30,7 @@ from hitgrid.geometry.vectors import (
     largest,
     length,
     lesser,
+    load,
     longest_axis,
     rates,
     smallest,
@@ -148,9 +150,11 @@ def _entries(
 
 
 @inline
-def _fetch(nodes: Array, faces: Array, part: int) -> None:
-    if part < 0:
-        prefetch(faces, faces_of(part)[0])
+def _fetch(model: Any, nodes: Array, part: int) -> None:
+    if part < 0 and model["face_corners"] == 1:
+        prefetch(points_in(model["vertices"]), faces_of(part)[0])
+    elif part < 0:
+        prefetch(faces_in(model["faces"]), faces_of(part)[0])
     else:
         for line in range(0, 8 * WIDTH, 16):
             prefetch(nodes[unsigned(part)]["child_bounds"], line)
@@ -162,24 +166,42 @@ def _comes_first(time: float, number: int, best: float, best_number: int) -> boo
 
 
 @linked
-def _cast_at_round(
-    address: int, row: int, start: Vec, direction: Vec, slack: float, exits: bool
-) -> tuple[float, Vec]:
-    """The time and the normal at a ball or a capsule. With no radius it has no normal."""
-    model, frame = model_at(address), IDENTITY
-    p, q, _ = corners_of(faces_in(model["faces"])[row], points_in(model["vertices"]))
-    radius, spine = model["radius"], sub(q, p)
-    if spine == ZERO:
-        chord = through_sphere(sub(start, p), direction, radius, slack)
-    else:
-        frame, size = frame_along(spine), (radius, length(spine) / 2, radius)
-        point = apply_transposed(frame, along(sub(start, p), spine, -0.5))
-        chord = through_capsule(point, apply_transposed(frame, direction), size, slack)
-    enter, leave = settled(chord)
-    if not hits(chord) or (leave if exits else enter) < 0:
-        return math.inf, ZERO
-    time, normal = (enter, chord.enter_normal) if enter >= 0 else (leave, chord.leave_normal)
-    return time + 0.0, apply(frame, normal) if radius > 0 else ZERO
+def _cast_at_round_leaf(
+    address: int, part: int, start: Vec, direction: Vec, slack: float, exits: bool
+) -> tuple[float, Vec, int]:
+    """The first hit on a run of balls or capsules. With no radius it has no normal."""
+    model = model_at(address)
+    faces, vertices, radius = (
+        faces_in(model["faces"]),
+        points_in(model["vertices"]),
+        model["radius"],
+    )
+    (first, stop), best, normal, number = faces_of(part), math.inf, ZERO, -1
+    for row in range(first, stop):
+        if model["face_corners"] == 1:  # a cloud's face has the vertex in its own row
+            chord = through_sphere(sub(start, load(vertices, row)), direction, radius, slack)
+        else:
+            p, q, _ = corners_of(faces[row], vertices)
+            chord = _through_segment(sub(start, p), direction, sub(q, p), radius, slack)
+        if not hits(chord):
+            continue
+        enter, leave = settled(chord)
+        time, outward = (enter, chord.enter_normal) if enter >= 0 else (leave, chord.leave_normal)
+        if (leave if exits else enter) >= 0 and _comes_first(
+            time, faces[row]["number"], best, number
+        ):
+            best, normal, number = time + 0.0, outward, wide(faces[row]["number"])
+    return best, normal if radius > 0 else ZERO, number
+
+
+@inline
+def _through_segment(point: Vec, direction: Vec, spine: Vec, radius: float, slack: float) -> Chord:
+    """The capsule about a segment that starts at the origin."""
+    frame, size = frame_along(spine), (radius, length(spine) / 2, radius)
+    point = apply_transposed(frame, along(point, spine, -0.5))
+    chord = through_capsule(point, apply_transposed(frame, direction), size, slack)
+    normals = apply(frame, chord.enter_normal), apply(frame, chord.leave_normal)
+    return Chord(chord.enter, chord.leave, *normals, chord.loose_enter, chord.loose_leave)
 
 
 @linked
@@ -212,15 +234,16 @@ def cast_at_mesh(
             if count > first + 1:
                 nearest_last(waiting, entries, first, count)
                 for at in range(first, count - 1):
-                    _fetch(nodes, faces, waiting[unsigned(at)])
+                    _fetch(model, nodes, waiting[unsigned(at)])
+            continue
+        if model["face_corners"] < 3:
+            time, outward, face = _cast_at_round_leaf(
+                address, part, start, direction, slack, backfaces
+            )
+            if _comes_first(time, face, best, number):
+                best, normal, number = time, outward, face
             continue
         first, stop = faces_of(part)
-        if model["face_corners"] < 3:
-            for row in range(first, stop):
-                time, outward = _cast_at_round(address, row, start, direction, slack, backfaces)
-                if _comes_first(time, faces[row]["number"], best, number):
-                    best, normal, number = time, outward, wide(faces[row]["number"])
-            continue
         for row in range(first, stop):
             a, b, c = corners_of(faces[unsigned(row)], vertices)
             time, edge_on = _time_on_triangle(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hitgrid.geometry.bodies import TRIANGLE, Body, local_bounds, moved
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
+from hitgrid.geometry.convex.obstacles import part_either_way
 from hitgrid.geometry.convex.turning import Mover, at_time
 from hitgrid.geometry.meshes.containment import lets_in
 from hitgrid.geometry.meshes.descent import (
@@ -119,10 +120,11 @@ def moving_pieces(a: Mover, b: Mover, descent: Descent) -> tuple[Mover, Mover]:
 @linked
 def touch_at(a: Mover, b: Mover, time: float, slack: float) -> tuple[Contact, Vec]:
     """The contact of two pieces, and the second one's velocity there as seen from the first."""
-    point, normal, depth = convex_contact(at_time(a, time), at_time(b, time), math.inf, slack)
+    first, second = at_time(a, time), at_time(b, time)
+    point, normal, depth = convex_contact(first, second, math.inf, slack)
     velocity = sub(velocity_at(b.motion, point, time), velocity_at(a.motion, point, time))
-    if time > 0 and a.body.form == b.body.form == TRIANGLE and dot(velocity, normal) > 0:
-        normal = neg(normal)  # two that meet flat on could part to either side
+    if time > 0 and dot(velocity, normal) > 0 and part_either_way(first, second, normal, slack):
+        normal = neg(normal)
     return Contact(point, normal, depth), velocity
 
 

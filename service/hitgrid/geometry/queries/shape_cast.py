@@ -16,7 +16,6 @@ from hitgrid.arrays import Slots
 from hitgrid.geometry.bodies import (
     MESH,
     PROBE,
-    TRIANGLE,
     Bodies,
     Body,
     body_at,
@@ -26,7 +25,7 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth, turned
-from hitgrid.geometry.convex.obstacles import overlap_along
+from hitgrid.geometry.convex.obstacles import overlap_along, part_either_way
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
 from hitgrid.geometry.meshes.descent import (
@@ -118,10 +117,12 @@ def number_of(body: Body, face: int) -> int:
 
 @inline
 def _touch(piece: Body, own: Body, travel: Vec, time: float, slack: float) -> Contact:
-    """Two triangles that meet flat on could part to either side, so the travel tells which."""
+    """Two flat pieces that meet flat on could part to either side, so the travel tells which."""
     contact = convex_contact(piece, moved(own, times(travel, time)), math.inf, slack)
-    may_flip = time > 0 and piece.form == own.form == TRIANGLE
-    return turned(contact) if may_flip and goes_into(travel, neg(contact.normal), 0.0) else contact
+    is_astray = time > 0 and goes_into(travel, neg(contact.normal), 0.0)
+    if is_astray and part_either_way(piece, own, contact.normal, slack):
+        return turned(contact)
+    return contact
 
 
 @linked

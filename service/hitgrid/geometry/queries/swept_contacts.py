@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hitgrid.arrays import Array, Doubles, Flags, Integers, Pairs, Vectors
-from hitgrid.geometry.bodies import MESH, Bodies, height, moved, slack_between
+from hitgrid.geometry.bodies import MESH, TRIANGLE, Bodies, height, moved, slack_between
 from hitgrid.geometry.convex.contacts import Contact, turned
 from hitgrid.geometry.convex.turning import (
     Closeness,
@@ -25,7 +25,14 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.pairs import closest_approach
-from hitgrid.geometry.meshes.seams import Surface, flush_of, grain_at, surface_across, tilt_of
+from hitgrid.geometry.meshes.seams import (
+    NO_SURFACE,
+    Surface,
+    flush_of,
+    grain_at,
+    surface_across,
+    tilt_of,
+)
 from hitgrid.geometry.meshes.substeps import (
     begin_substep,
     leads_in,
@@ -219,6 +226,8 @@ def _surface(
     if there.form != MESH:
         whole = at_time(mesh, time)
         return surface_across(whole, there, face, contact.normal, near.margin, grain, near.slack)
+    if face.form != TRIANGLE:
+        return NO_SURFACE
     normal = unit(cross(face.basis[1], face.basis[2]))
     tilt = tilt_of(face, flush_of(face, there, grain))
     return Surface(neg(normal) if dot(normal, velocity) > 0 else normal, contact.depth, tilt, 0.0)
