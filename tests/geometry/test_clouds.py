@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 
 import hitgrid
 from hitgrid.geometry.meshes.kd_order import kd_order
-from hitgrid.geometry.round_models import CloudModel
+from hitgrid.geometry.round_models import PACKED_FROM, CloudModel
 from hitgrid.jit.threads import set_threads, thread_count
 
 from .twins import MODEL, WHOLE, world_of
@@ -112,11 +112,17 @@ def test_the_order_is_the_same_at_every_thread_count(rng):
 
 @pytest.mark.parametrize("layout", ["scattered", "far off"])
 @pytest.mark.parametrize("count", [2, 5, 33, 257, 33_000])
-def test_a_cloud_of_any_size_gives_what_a_k_d_tree_does(rng, layout, count):
+@pytest.mark.parametrize("packed_from", [1, PACKED_FROM])
+def test_either_tree_gives_what_scipy_does(rng, monkeypatch, layout, count, packed_from):
+    monkeypatch.setattr("hitgrid.geometry.round_models.PACKED_FROM", packed_from)
     vertices, points = LAYOUTS[layout](rng, count), LAYOUTS[layout](rng, 300)
-    found = world_of(vertices=vertices, radius=1e-3).nearest_many(points=points)
+    world, some = world_of(vertices=vertices, radius=1e-3), rng.integers(count, size=300)
+    assert_array_equal(world.get_mesh("model").vertices, vertices)
+    hits = world.raycast(origins=vertices[some] + [0, 0, 1.5e-3], directions=[[0, 0, -1]] * 300)
+    assert_array_equal(hits.triangles, some)
+    found = world.nearest_many(points=points)
     assert_allclose(found.distances, cKDTree(vertices).query(points)[0] - 1e-3, atol=1e-8)
 
 
-def test_a_cloud_takes_under_sixty_bytes_a_point(rng):
-    assert CloudModel(rng.normal(size=(33_000, 3)), 0.1).nbytes < 60 * 33_000
+def test_a_large_cloud_takes_under_sixty_bytes_a_point(rng):
+    assert CloudModel(rng.normal(size=(PACKED_FROM, 3)), 0.1).nbytes < 60 * PACKED_FROM

@@ -51,5 +51,7 @@ def test_meshes_that_differ_at_all_are_not_shared():
     changes = {"size": [3, 2]}, {"spacing": [1, 2]}, {"base": -5}, {"heights": np.zeros(6)}
     meshes = [cube, cube | {"weld": True}, cube | {"triangles": cube["triangles"][::-1]}, LAND]
     meshes += [{"heightfield": field | change} for change in changes]
+    lines = [{}, {"segments": [[0, 1]]}, {"segments": [[0, 2]]}]
+    meshes += [{"vertices": cube["vertices"], "radius": r} | kind for kind in lines for r in (0, 1)]
     worlds = [world_with("m", mesh) for mesh in meshes]
     assert len({original(world, "m") for world in worlds}) == len(meshes)

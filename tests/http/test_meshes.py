@@ -56,6 +56,19 @@ def objects(room):
     return {row["id"]: row for row in room.call("GET", "/objects")["objects"]}
 
 
+@pytest.mark.parametrize(("lines", "index"), [({}, 2), ({"segments": [[0, 0], [1, 2]]}, 1)])
+def test_a_cloud_or_lines_can_be_put_as_they_were_read(room, lines, index):
+    mesh = {"vertices": [[9, 9, 9], [5, 0.25, 1], [0.25, 0.25, 1]], "radius": 0.5} | lines
+    info = room.call("PUT", "/meshes/first", mesh)
+    assert (info["radius"], info.get("segments")) == (0.5, 2 if lines else None)
+    read = room.call("GET", "/meshes/first")
+    assert read == mesh | {"triangles": []}
+    assert room.call("PUT", "/meshes/again", read) == info | {"name": "again"}
+    use(room, "again")
+    hits = room.call("POST", "/raycast", {"origins": [[0.25, 0.25, 9]], "directions": [[0, 0, -1]]})
+    assert (hits["distances"], hits["triangles"]) == ([7.5], [index])
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_hard_cases(room, case):
     for name, mesh in case.get("meshes", {}).items():

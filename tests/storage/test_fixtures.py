@@ -68,7 +68,7 @@ def assert_answers(name, store):
         assert_holds(answer(worlds[world].journal.engine, operation, fields), expected)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-parents"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-parents", "format-2-clouds"])
 def test_an_old_store_gives_the_answers_that_it_gave(name, open_store, tmp_path):
     assert_answers(name, copied(name, open_store, tmp_path))
     store = open_store()
@@ -177,6 +177,27 @@ def _record_game(store, name):
     return [[name, *question, answer(journal.engine, *question)] for question in asked]
 
 
+def _record_scan(store, name):
+    """A cloud and lines, whose pieces keep their indices."""
+    journal = Journal(store, Engine(name, Limits()))
+    world = Resident(journal, Ledger(Capacity()))
+    vertices = [[7 * at % 10, at % 3, 0] for at in range(10)]
+    meshes = {"cloud": {"radius": 0.25}, "lines": {"segments": [[3, 9], [2, 1]], "radius": 0.5}}
+    for mesh, fields in meshes.items():
+        answer(world, "put_mesh", {"name": mesh, "vertices": vertices} | fields)
+        answer(
+            world,
+            "tick",
+            {"update": {"upsert": [{"id": mesh, "shape": {"type": "mesh", "mesh": mesh}}]}},
+        )
+    if name == "scan-snapshot":
+        journal.start_compaction()()
+    rays = {"origins": [[5, 1, 9]], "directions": [[x - 5, y - 1, -9] for x, y, _ in vertices]}
+    asked = [("meshes", {}), *(("get_mesh", {"name": mesh}) for mesh in meshes)]
+    asked += [("raycast", rays), ("tick", {})]
+    return [[name, *question, answer(journal.engine, *question)] for question in asked]
+
+
 def _add_fixture(folder):
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -185,6 +206,7 @@ def _add_fixture(folder):
     ):
         exchanges = _record_world(store, "journal", 1) + _record_world(store, "snapshot", 2)
         exchanges += _record_game(store, "game-journal") + _record_game(store, "game-snapshot")
+        exchanges += _record_scan(store, "scan-journal") + _record_scan(store, "scan-snapshot")
         back_up(Path(scratch), folder)
     (folder / "answers.jsonl").write_text("".join(json.dumps(line) + "\n" for line in exchanges))
 

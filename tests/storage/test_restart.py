@@ -84,6 +84,25 @@ def test_welded_meshes_and_height_fields_come_back(world, is_compacted):
         world.both("get_mesh", {"name": name})
 
 
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_clouds_and_lines_come_back(world, is_compacted):
+    vertices = np.random.default_rng(0).normal(size=(50, 3)).tolist()
+    meshes = {"cloud": {"radius": 0.25}, "bare": {"radius": 0}}
+    meshes["lines"] = {"segments": [[7, 3], [3, 49], [5, 5]], "radius": 0.5}
+    for name, mesh in meshes.items():
+        world.both("put_mesh", {"name": name, "vertices": vertices} | mesh)
+        world.both("update", {"upsert": [{"id": name, "shape": {"type": "mesh", "mesh": name}}]})
+    if is_compacted:
+        world.compact()
+    world.restart()
+    for name, mesh in meshes.items():
+        assert (
+            world.both("get_mesh", {"name": name}) == {"vertices": vertices, "triangles": []} | mesh
+        )
+    hits = world.both("raycast", {"origins": [[0, 0, 0]], "directions": vertices})
+    assert set(hits["ids"]) >= {"cloud", "lines"}
+
+
 def test_a_repeated_tick_gets_its_first_reply_or_a_conflict(world):
     world.both("update", PAIR)
     ticks = [{"request_id": str(number)} for number in range(4)]

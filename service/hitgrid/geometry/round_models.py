@@ -9,6 +9,12 @@ from hitgrid.geometry.meshes.kd_order import kd_order
 from hitgrid.geometry.meshes.morton_bvh import LEAF_CODES, morton_tree
 from hitgrid.geometry.models import MeshModel
 
+PACKED_FROM = 400_000
+"""A cloud of so many points gets a tree with full nodes, which is about a third of the size.
+
+A smaller one's is built by surface area, which in a scanned room answers sooner.
+"""
+
 
 class RoundModel(MeshModel):
     """Each piece is solid by itself. Together they enclose nothing, so there are no shells."""
@@ -32,11 +38,17 @@ class CloudModel(RoundModel):
     """A ball about each of one or more points, which it holds only once, in its tree's order."""
 
     def __init__(self, vertices: Vectors, radius: float) -> None:
-        points, numbers = kd_order(vertices, LEAF_CODES)
-        super().__init__(points, radius)
-        rows, faces = np.arange(len(points), dtype=np.int32), np.zeros(len(points), FACE)
-        faces["corners"], faces["number"] = rows[:, None], numbers
-        nodes = morton_tree(points, faces, [rows], self.centre, radius)
+        super().__init__(vertices, radius)
+        rows, faces = np.arange(len(vertices), dtype=np.int32), np.zeros(len(vertices), FACE)
+        faces["corners"] = rows[:, None]
+        if len(vertices) < PACKED_FROM:
+            corners = faces["corners"].astype(np.int64)
+            binary, faces["number"] = build_tree(vertices, corners, self.centre, radius)
+            points, nodes = vertices.take(faces["number"], axis=0), widen(binary)
+        else:
+            points, faces["number"] = kd_order(vertices, LEAF_CODES)
+            nodes = morton_tree(points, faces, [rows], self.centre, radius)
+        self._attach(corners=points)
         self._attach_pieces(points, faces, nodes, 1)
 
     @property

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
+from hitgrid.geometry.meshes.kd_order import kd_order
 from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
 from hitgrid.schema.operations import OPERATIONS
 from hitgrid.world.world import World
@@ -49,7 +50,7 @@ def _meshes() -> None:
     twins = np.vstack((corners, [1, 1, 1])), np.vstack((faces, np.where(faces == 3, 4, faces)))
     world.put_mesh("twins", vertices=twins[0], triangles=twins[1], weld=True)
     world.put_mesh("land", heightfield={"heights": [0] * 4, "size": [2, 2], "spacing": [1, 1]})
-    world.put_mesh("cloud", vertices=corners, radius=0.1)
+    kd_order(corners, 1)  # which only a large cloud reaches
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
     world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
     world.collisions(tolerance=0.1)
