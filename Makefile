@@ -59,6 +59,7 @@ bench-all: bench
 	$(BIN)/python loadtest/picks.py
 	$(BIN)/python loadtest/clashes.py
 	$(BIN)/python loadtest/selecting.py
+	$(BIN)/python loadtest/clouds.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py
