@@ -53,6 +53,7 @@ bench: $(VENV)/.has-bench
 
 bench-all: bench
 	$(BIN)/python loadtest/calls.py
+	$(BIN)/python loadtest/hovering.py
 	$(BIN)/python loadtest/cliffs.py
 	$(BIN)/python loadtest/contacts.py
 	$(BIN)/python loadtest/frames.py
@@ -60,6 +61,7 @@ bench-all: bench
 	$(BIN)/python loadtest/clashes.py
 	$(BIN)/python loadtest/selecting.py
 	$(BIN)/python loadtest/clouds.py
+	$(BIN)/python loadtest/snapping.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py
