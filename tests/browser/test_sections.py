@@ -17,8 +17,9 @@ PLANES = {
     "four planes": [[0.02, -0.03, -1, 0.1], [-1, 0.1, 0, 4.4], [0.1, -1, 0.1, 3], [1, 0.2, 0, 4.8]],
 }
 SOLIDS = {"sphere", "box", "capsule", "cylinder", "hull", "knot", "hollow", "cloud", "lines"}
-# Of a pixel: WebGL may round a vertex to a sixteenth, and round shapes are drawn with flat faces.
-OUTLINE = 0.1
+# What is this near to a pixel's middle may be drawn there: WebGL may round a vertex to a sixteenth
+# of a pixel, and round shapes are drawn with flat faces.
+AROUND = list(product(np.linspace(-0.1, 0.1, 11).tolist(), repeat=2))
 DEPTH_TOLERANCE = 0.02  # objects are about 2 across, and a pixel about 0.1
 NOTHING = -1
 
@@ -84,9 +85,12 @@ def compare(world, picture, **options):
     request = picture.request | options
     to_depth = -np.reshape(request["camera"]["view"], (4, 4))[:, 2]
 
-    def agrees(row, column, offsets):
+    def picks(row, column, offsets, **changes):
         mice = ({"x": column + 0.5 + right, "y": row + 0.5 + down} for right, down in offsets)
-        hits = [world.pick(**request, mouse=mouse) for mouse in mice]
+        return [world.pick(**request | changes, mouse=mouse) for mouse in mice]
+
+    def agrees(row, column, offsets):
+        hits = picks(row, column, offsets)
         if picture.ids[row, column] == NOTHING:
             return any(hit.id is None for hit in hits)
         label = picture.ids[row, column], picture.caps[row, column]
@@ -94,9 +98,15 @@ def compare(world, picture, **options):
         low, high = min(depths, default=np.inf), max(depths, default=0)
         return low - DEPTH_TOLERANCE < picture.depths[row, column] < high + DEPTH_TOLERANCE
 
+    def is_on_silhouette(row, column):
+        """Of the whole object that is drawn. Seen edge-on, a face's depth and cut are unsure."""
+        others = np.setdiff1d(world.poses().ids, picture.ids[row, column])
+        hits = picks(row, column, AROUND, exclude=others, clip_planes=None)
+        return len({hit.id for hit in hits}) > 1
+
     differing = [pixel for pixel in np.ndindex(picture.ids.shape) if not agrees(*pixel, [(0, 0)])]
-    around = list(product(np.linspace(-OUTLINE, OUTLINE, 11).tolist(), repeat=2))
-    return differing, next((pixel for pixel in differing if not agrees(*pixel, around)), None)
+    unexcused = (at for at in differing if not (agrees(*at, AROUND) or is_on_silhouette(*at)))
+    return differing, next(unexcused, None)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
