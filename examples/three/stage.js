@@ -9,7 +9,8 @@ const slider = document.querySelector("input");
 const section = new THREE.Plane(new THREE.Vector3(0, 0, -1));
 renderer.clippingPlanes = [section];
 
-const colors = new Map(objects.map((object) => [object, object.material.color.clone()]));
+const parts = objects.flatMap((object) => [object, ...object.children]);
+const colors = new Map(parts.map((part) => [part, part.material.color.clone()]));
 const marks = new Map();
 
 /** Gives one of the page's SVG polygons these pixels. */
@@ -29,8 +30,8 @@ export function mark(name, points) {
 }
 
 export function highlight(names) {
-  for (const [{ name, material }, color] of colors) {
-    material.color.set(names.includes(name) ? "white" : color);
+  for (const [{ name, parent, material }, color] of colors) {
+    material.color.set(names.includes(name || parent.name) ? "white" : color);
   }
   draw();
 }
