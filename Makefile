@@ -57,7 +57,10 @@ bench-all: bench
 	$(BIN)/python loadtest/cliffs.py
 	$(BIN)/python loadtest/contacts.py
 	$(BIN)/python loadtest/frames.py
+	$(BIN)/python loadtest/picks.py
 	$(BIN)/python loadtest/clashes.py
+	$(BIN)/python loadtest/selecting.py
+	$(BIN)/python loadtest/clouds.py
 	$(BIN)/python loadtest/snapping.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
