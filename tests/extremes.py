@@ -91,6 +91,11 @@ class Extremes:
         shells = corners[:, _TETRAHEDRON].reshape(-1, 3)
         return {"vertices": vertices, "triangles": self.one_of(shells, corners[:, :3])}
 
+    def cloud_or_lines(self):
+        vertices, triangles = self.mesh().values()
+        lines = self.one_of({}, {"segments": triangles[:, :2]})
+        return {"vertices": vertices, "radius": self.distance()} | lines
+
     def shape(self):
         return self.one_of(
             lambda: {"type": "sphere", "radius": self.length()},
@@ -200,7 +205,8 @@ class Extremes:
         return {"points": self.places(3), "signed": self.flag()}
 
     def put_mesh(self):
-        return {"name": "model"} | self.mesh() | self.some_of(weld=self.flag)
+        mesh = self.one_of(self.mesh, self.mesh, self.cloud_or_lines)()
+        return {"name": "model"} | mesh | self.some_of(weld=self.flag)
 
     def import_file(self):
         mesh = self.mesh()

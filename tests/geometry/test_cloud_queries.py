@@ -164,7 +164,8 @@ def test_a_fast_mesh_has_a_row_for_each_ball_that_it_meets():
 
 def test_walks(twins):
     blocked = 0
-    for position, way in zip(*twins.ways_in(8), strict=True):
+    for start, way in zip(*twins.ways_in(8), strict=True):
+        position = start
         other(twins, CONVEX["capsule"], position)
         for translation in (way * 0.6, *[way / 30] * 4):  # a long way is gathered differently
             whole, apart = twins.both(
@@ -192,7 +193,7 @@ def test_clashes(twins):
 
 
 def test_selections(twins):
-    camera = {"position": twins.centre + [0, 0, 9], "target": twins.centre, "fov_y": 60}
+    camera = {"position": np.add(twins.centre, [0, 0, 9]), "target": twins.centre, "fov_y": 60}
     view = {"camera": camera, "viewport": {"width": 200, "height": 200}}
     outcomes = set()
     for _ in range(40):

@@ -56,11 +56,11 @@ class Twins:
         self.whole.update(upsert=[self._object(WHOLE, MODEL, np.eye(3), np.zeros(3))])
         self.apart.update(upsert=[*map(self._piece, range(case.count), points, others)])
 
-    def _object(self, id, shape, turn, middle):
+    def _object(self, key, shape, turn, middle):
         matrix = matrices((self.linear @ turn)[None], self.centre + self.linear @ middle)[0]
-        return {"id": id, "shape": shape, "matrix": matrix, "group": 1}
+        return {"id": key, "shape": shape, "matrix": matrix, "group": 1}
 
-    def _piece(self, id, start, end):
+    def _piece(self, key, start, end):
         radius, half, turn = self.case.radius, (end - start) / 2, np.eye(3)
         if radius == 0:
             shape = {"type": "hull", "points": [-half, half]}
@@ -69,7 +69,7 @@ class Twins:
             turn = Rotation.align_vectors(half, [0, 1, 0])[0].as_matrix()
         else:
             shape = {"type": "sphere", "radius": radius}
-        return self._object(id, shape, turn, start + half)
+        return self._object(key, shape, turn, start + half)
 
     def both(self, operation, **fields):
         return [getattr(world, operation)(**fields) for world in (self.whole, self.apart)]

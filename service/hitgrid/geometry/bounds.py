@@ -40,8 +40,9 @@ from hitgrid.geometry.vectors import (
     as_vec,
     centre_and_half,
     compose,
-    dot,
     greater,
+    is_even,
+    is_square,
     largest,
     length,
     lengths,
@@ -49,7 +50,6 @@ from hitgrid.geometry.vectors import (
     lower,
     max_abs,
     product,
-    smallest,
     splat,
     spread,
     square,
@@ -62,7 +62,6 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, kernel, linked, routine, wide
 
-_ROUNDING = 1e-13  # how far a basis may be from square, or from even, and still count as such
 _LEAST_RADIUS = 2.0**-126  # its column is in single precision, which would round less to nothing
 _TINY_SQUARE, _GAIN = 2.0**-700, 2.0**700  # lengths with smaller squares are magnified by this
 
@@ -116,9 +115,9 @@ def _fitted_in_general(
             fitted = model_at(model)
             centre, half = as_vec(fitted["obb_centre"]), as_vec(fitted["obb_half"])
             axes = compose(basis, as_basis(fitted["obb_axes"]))
-        return OBB if _is_square(axes) else BOX, apply(basis, centre), spread(axes, half)
+        return OBB if is_square(axes) else BOX, apply(basis, centre), spread(axes, half)
     centre, extent = _upright_bounds(body, volume == AS_AABB)
-    if volume == AS_AABB or (shape == BOX and _is_square(basis)):
+    if volume == AS_AABB or (shape == BOX and is_square(basis)):
         return OBB, centre, extent
     if shape == CAPSULE and stays_round:
         return ROUND_CAPSULE, centre, extent
@@ -128,25 +127,9 @@ def _fitted_in_general(
 @linked
 def _reach(bodies: Bodies, slot: int, extent: Vec) -> float:
     body = body_at(bodies, slot, load(bodies.position, slot))
-    if not _is_square(body.basis):
+    if not is_square(body.basis):
         return length(extent)
     return min(length(extent), length(product(local_bounds(body)[1], lengths(body.basis))))
-
-
-@inline
-def is_even(basis: Basis, factors: Vec) -> bool:
-    """Whether a basis, whose axes have these lengths, keeps a ball round."""
-    return smallest(factors) >= largest(factors) * (1 - _ROUNDING) and _is_square(basis)
-
-
-@inline
-def _is_square(basis: Basis) -> bool:
-    x, y, z = basis
-    return (
-        dot(x, y) ** 2 <= _ROUNDING**2 * square(x) * square(y)
-        and dot(y, z) ** 2 <= _ROUNDING**2 * square(y) * square(z)
-        and dot(z, x) ** 2 <= _ROUNDING**2 * square(z) * square(x)
-    )
 
 
 @routine
@@ -187,7 +170,7 @@ def _bounding_ball(body: Body, factors: Vec, stays_round: bool) -> tuple[Vec, fl
 @linked
 def _ball_radius(body: Body, factors: Vec) -> float:
     """About the centre of a primitive."""
-    if not _is_square(body.basis):
+    if not is_square(body.basis):
         return _sampled_radius(body)
     size = product(body.size, factors)
     wide, tall = greater(size[0], size[2]), size[1]

@@ -12,6 +12,7 @@ ZERO = (0.0, 0.0, 0.0)
 ONES = (1.0, 1.0, 1.0)
 IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 EPSILON = 2.0**-52
+_ROUNDING = 1e-13  # how far a basis may be from square, or from even, and still count as such
 
 
 @inline
@@ -257,3 +258,19 @@ def scramble(x: int, y: int, z: int) -> int:
 def half_width(basis: Basis, half: Vec, axis: Vec) -> float:
     """How far a transformed box reaches from its centre along an axis."""
     return dot(absolute(apply_transposed(basis, axis)), half)
+
+
+@inline
+def is_even(basis: Basis, factors: Vec) -> bool:
+    """Whether a basis, whose axes have these lengths, keeps a ball round."""
+    return smallest(factors) >= largest(factors) * (1 - _ROUNDING) and is_square(basis)
+
+
+@inline
+def is_square(basis: Basis) -> bool:
+    x, y, z = basis
+    return (
+        dot(x, y) ** 2 <= _ROUNDING**2 * square(x) * square(y)
+        and dot(y, z) ** 2 <= _ROUNDING**2 * square(y) * square(z)
+        and dot(z, x) ** 2 <= _ROUNDING**2 * square(z) * square(x)
+    )

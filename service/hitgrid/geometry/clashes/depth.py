@@ -74,7 +74,7 @@ from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.vectors import ZERO, Vec, add, along
 from hitgrid.jit import inline, linked, spend
 
-_PRECISION = 1.015
+PRECISION = 1.015
 _FACES_A_CELL = 256  # a cell that looks at more counts as several
 _CELLS_A_TRIANGLE = 16  # that each triangle of a guest with no inside adds to the allowance
 
@@ -143,7 +143,7 @@ def _search(
         root = clipped(space, root, plane_at(core, side))
     push(space, root, math.inf, 0, new_witnesses()[:0])
     while allowance > 0 and space.used[CELLS] and has_room(space):
-        if space.cells[0]["bound"] <= _PRECISION * best.depth:
+        if space.cells[0]["bound"] <= PRECISION * best.depth:
             break
         spend(3000)
         space.used[FACES_SEEN] = 0
@@ -172,11 +172,11 @@ def _examine_first(space: Workspace, couple: Couple, best: Deepest) -> Deepest:
         if is_clear and exit_from(space, host, centre, slack).depth <= 0:  # and not in a crack
             return best
 
-    shares, floor = new_shares()[: len(corners)], _PRECISION * best.depth
+    shares, floor = new_shares()[: len(corners)], PRECISION * best.depth
     bound = bound_of(space, host, corners, witnesses, heirs, floor, slack, shares)
     if bound.depth > floor and bound.way_out.depth > best.depth:
         best = _deeper(space, couple, bound, best)
-    floor, ceiling = _PRECISION * best.depth, min(ceiling, bound.depth)
+    floor, ceiling = PRECISION * best.depth, min(ceiling, bound.depth)
     if ceiling <= floor:
         return best
 

@@ -12,7 +12,6 @@ from hitgrid.geometry.bodies import (
     model_at,
     points_in,
 )
-from hitgrid.geometry.bounds import is_even
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.vectors import (
     ZERO,
@@ -24,6 +23,7 @@ from hitgrid.geometry.vectors import (
     as_vec,
     compose,
     cross,
+    is_even,
     length,
     lengths,
     lower,

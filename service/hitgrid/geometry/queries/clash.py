@@ -17,16 +17,30 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.clashes.boxes import Fits, box_of, box_of_convex, fit_boxes
 from hitgrid.geometry.clashes.cuts import Couple
-from hitgrid.geometry.clashes.depth import Deepest, deepest_in
+from hitgrid.geometry.clashes.depth import PRECISION, Deepest, deepest_in
 from hitgrid.geometry.clashes.sheets import crossing_of
 from hitgrid.geometry.clashes.surfaces import placed
 from hitgrid.geometry.clashes.workspace import FACES_SEEN, Workspace
 from hitgrid.geometry.convex.gjk import intersects_convex
+from hitgrid.geometry.convex.obstacles import overlap_along
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.queries.intersection import APART, quick_verdict
-from hitgrid.geometry.vectors import ZERO, add, largest, load, store
+from hitgrid.geometry.vectors import (
+    ZERO,
+    add,
+    inverse,
+    largest,
+    lengths,
+    load,
+    quotient,
+    smallest,
+    store,
+    sub,
+    transpose,
+    unit,
+)
 from hitgrid.jit import in_chunks, inline, kernel, linked, spend
 
 _NO_CLASH = 0.0
@@ -111,11 +125,25 @@ def _deepest_of_pieces(
     while advance(descent, slack - tolerance, 1.0):
         first, second = pieces(descent)  # where a body is not split, its box
         around = box_of_convex(first), box_of_convex(second)
+        if _deepest_possible(first, second, around) <= PRECISION * tolerance:
+            continue
         first, second = first if splits_a else a, second if splits_b else b
         found = _clash(space, first, second, around, tolerance, slack)
         if found.depth > tolerance:
             best, tolerance = found, found.depth
     return best
+
+
+@inline
+def _deepest_possible(a: Body, b: Body, boxes: tuple[Body, Body]) -> float:
+    """Of two convex bodies. It is no more than a push that parts them, or half of the thicker."""
+    push = overlap_along(a, b, unit(sub(b.centre, a.centre)))
+    return min(push, max(_half_thickness(boxes[0]), _half_thickness(boxes[1])))
+
+
+@inline
+def _half_thickness(box: Body) -> float:
+    return smallest(quotient(box.size, lengths(transpose(inverse(box.basis)))))
 
 
 @linked
