@@ -68,4 +68,7 @@ def _on_line(planes: Planes, base: Vec, line: Vec, slack: float) -> Vec:
             if rate * heading < 0 or rate * rate < _PARALLEL**2 * square(line):
                 return NOWHERE
             point, heading = along(base, line, shortfall(planes, row, base) / rate), rate
+    for row in range(len(planes) if heading else 0):  # it may have gone past one that it met
+        if shortfall(planes, row, point) > slack and dot(load(planes, row), line) * heading < 0:
+            return NOWHERE
     return point
