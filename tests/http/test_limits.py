@@ -62,10 +62,6 @@ def past(limit):
         case "max_rays":
             rays = np.ones((most + 1, 3), "<f4")
             return "POST", "/raycast", {"origins": rays, "directions": rays}
-        case "max_pixels":
-            strip = {"x": 0, "y": 0, "width": most + 1, "height": 1}
-            view = {"camera": PICK.example["camera"], "viewport": strip}
-            return "POST", "/select", view | {"rect": strip, "mode": "visible"}
         case "max_pairs":
             count = next(count for count in range(most) if count * (count - 1) // 2 > most)
             return "POST", "/tick", {"update": spawn(np.arange(count))}
@@ -90,18 +86,16 @@ def assert_refused(send, limit, *request):
 
 @pytest.mark.parametrize(
     "limit",
-    [
-        "max_objects",
-        "max_triangles",
-        "max_rays",
-        "max_pixels",
-        "max_pairs",
-        "max_history",
-        "max_coordinate",
-    ],
+    ["max_objects", "max_triangles", "max_rays", "max_pairs", "max_history", "max_coordinate"],
 )
 def test_just_past_a_limit(send, limit):
     assert_refused(send, limit, *past(limit))
+
+
+def test_one_pixel_too_many(send):
+    strip = {"x": 0, "y": 0, "width": LIMITS.max_pixels + 1, "height": 1}
+    drag = {"camera": PICK.example["camera"], "viewport": strip, "rect": strip, "mode": "visible"}
+    assert_refused(send, "max_pixels", "POST", "/select", drag)
 
 
 def test_a_body_just_past_the_limit_is_refused_unread(capped):

@@ -47,8 +47,8 @@ def tile(key, x, y, half=2):
 @pytest.mark.parametrize("seed", range(2))
 def test_touching_and_enclosed_for_every_shape(seed):
     play, seen = SectionPlay(EVERY_SHAPE, seed), Counter()
-    play.populate(14)
-    for turn in range(9):
+    play.populate(20)
+    for turn in range(12):
         (view, camera), filters = play.view(), play.filters()
         planes, polygon = play.planes() if turn % 3 else [], play.lasso()
         area = {"polygon": polygon}

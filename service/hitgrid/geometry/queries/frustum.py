@@ -27,8 +27,10 @@ from hitgrid.geometry.meshes.pieces import piece_at
 from hitgrid.geometry.screen.areas import (
     Edges,
     Extent,
+    Lasso,
     distance_to_edges,
     drawn_extent,
+    edges_between,
     encircles,
     line_form,
     may_cross,
@@ -67,7 +69,7 @@ class _Subject(NamedTuple):
     body: Body
     slack: float
     cone: Cone
-    edges: Edges
+    edges: Edges  # all that are level with it, if any is near it
 
 
 class _Disc(NamedTuple):
@@ -83,7 +85,7 @@ class _Disc(NamedTuple):
 def judge(
     cone_rows: Planes,
     size: tuple[float, float],
-    edges: Edges,
+    lasso: Lasso,
     encloses: bool,
     bodies: Bodies,
     slots: Slots,
@@ -92,16 +94,19 @@ def judge(
     """The cone's planes bound a rectangle of this size, which holds the lasso, if there is one."""
     cone, planes, work = cone_from(cone_rows), _new_planes(), 0
     for at, slot in enumerate(slots):
-        work, out_selected[at] = metered(work, 100 + 3 * len(edges)), False
+        work, out_selected[at] = metered(work, 100), False
         centre, half = centre_from(bodies, slot, cone.origin), load(bodies.extent, slot)
         place = max_abs(centre) + largest(half) + max_abs(offset_at(bodies, slot))
         slack = 1e-10 * largest(half) + EPSILON * (16 * place + 2 * max_abs(cone.origin))
         cuts, count = _planes_through(cone, centre, half, slack, planes)
         if count < 0:
             continue
-        extent, is_near_edge = (0.0, 0.0, size[0], size[1]), False
+        extent, edges, is_near_edge = (0.0, 0.0, size[0], size[1]), lasso.edges, False
         if len(edges):
             extent = _within(drawn_extent(cone, centre, add(half, splat(slack))), size)
+            first, stop = edges_between(lasso, extent[1], extent[3])
+            edges = edges[first:stop]
+            work = metered(work, 3 * len(edges))
             for row in range(len(edges)):
                 is_near_edge |= may_cross(edges, row, extent)
             if not (is_near_edge or encircles(edges, extent[0], extent[1])):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from hitgrid.arrays import Array, Rows
+from hitgrid.arrays import Array, Doubles, Rows
 from hitgrid.geometry.screen.cones import Cone, Form, projected
 from hitgrid.geometry.vectors import (
     Basis,
@@ -20,12 +20,26 @@ from hitgrid.geometry.vectors import (
     sub,
     transpose,
 )
-from hitgrid.jit import inline, routine, spend
+from hitgrid.jit import Struct, inline, routine, spend
 
 Extent = tuple[float, float, float, float]
 """The least x and y, then the greatest."""
 Edges = Annotated[Array, Rows(np.float64, (4,))]
 """Of a lasso, in any order: the x and y of one end, then of the other."""
+
+
+class Lasso(Struct):
+    """Its edges by their least y, so that those near a level are close together."""
+
+    edges: Edges
+    tops: Doubles  # each one's least y
+    bottoms: Doubles  # the greatest y of any up to each
+
+    @classmethod
+    def of(cls, edges: Edges) -> "Lasso":
+        tops, bottoms = np.sort(edges[:, 1::2]).T
+        order = tops.argsort()
+        return cls(edges[order], tops[order], np.maximum.accumulate(bottoms[order]))
 
 
 def edges_of(polygon: Array) -> Edges:
@@ -46,6 +60,13 @@ def without_retraced(edges: Edges) -> Edges:
     joined = edges.reshape(-1, 2)[order].reshape(-1, 4)
     border: Edges = joined[(joined[:, :2] != joined[:, 2:]).any(axis=1)]
     return border
+
+
+@inline
+def edges_between(lasso: Lasso, top: float, bottom: float) -> tuple[int, int]:
+    """The start and the stop of a run that has all which reach between two levels."""
+    first = np.searchsorted(lasso.bottoms, top)
+    return int(first), int(np.searchsorted(lasso.tops, bottom, side="right"))
 
 
 @inline

@@ -14,14 +14,15 @@ from hitgrid.domains.gathering import near_probe
 from hitgrid.domains.grid import Grid
 from hitgrid.geometry.models import PointsModel
 from hitgrid.geometry.queries.frustum import judge
-from hitgrid.geometry.screen.areas import Edges, Extent, edges_of, without_retraced
+from hitgrid.geometry.screen.areas import Edges, Extent, Lasso, edges_of, without_retraced
 from hitgrid.jit import in_chunks
 from hitgrid.schema.replies import Selected
 from hitgrid.schema.requests import Select
 from hitgrid.world.queries.cones import rows_within
+from hitgrid.world.queries.pictures import ROUNDING, Picture
 from hitgrid.world.queries.probes import placed_hull
 from hitgrid.world.queries.staging import Staged, fraction_of
-from hitgrid.world.queries.visibility import ROUNDING, Picture, visible_among
+from hitgrid.world.queries.visibility import visible_among
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import NO_SLOTS, View
 
@@ -72,7 +73,12 @@ def _judged(view: View, query: Select, extent: Extent, edges: Edges, slots: Slot
     width, height = size = right - left, bottom - top
     sides = [(screen.x, 1.0, 0.0), (screen.x, -1.0, width)]
     sides += [(screen.y, 1.0, 0.0), (screen.y, -1.0, height)]
-    area = rows_within(screen, sides, query.clip_planes), size, edges, query.mode == "enclosed"
+    area = (
+        rows_within(screen, sides, query.clip_planes),
+        size,
+        Lasso.of(edges),
+        query.mode == "enclosed",
+    )
     bodies, rows, _ = Staged.of(view, query.at_tick, slots)
     selected = np.empty(len(slots), np.bool_)
     in_chunks(lambda a, b: judge(*area, bodies, rows[a:b], selected[a:b]), len(rows), _GRAIN)

@@ -7,24 +7,18 @@ in front, so nothing is missed either.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
 from hitgrid.arrays import Array, Doubles, Flags, Integers, Rows, Slots
-from hitgrid.camera.pixels import Optics, pixel_ray
 from hitgrid.domains.dda import first_hit
-from hitgrid.domains.filters import NO_GROUP, QueryFilter
+from hitgrid.domains.filters import NO_GROUP
 from hitgrid.domains.hit_lists import MISSED
 from hitgrid.domains.outlooks import Outlook, sight_of
-from hitgrid.domains.scene import Scene
-from hitgrid.geometry.bodies import MESH, Bodies, body_at, centre_from, model_at, offset_at
-from hitgrid.geometry.convex.halfspaces import Planes, shortfall
-from hitgrid.geometry.meshes.bvh import faces_in
-from hitgrid.geometry.meshes.containment import is_solid
-from hitgrid.geometry.meshes.pieces import has_round_pieces
-from hitgrid.geometry.queries.ray import Ray, cast_at, cast_at_cut, local_ray
-from hitgrid.geometry.screen.areas import Edges, crossing, drawn_extent, line_form
+from hitgrid.geometry.bodies import Bodies
+from hitgrid.geometry.convex.halfspaces import shortfall
+from hitgrid.geometry.screen.areas import crossing, drawn_extent, line_form
 from hitgrid.geometry.screen.cones import Cone, cone_from
 from hitgrid.geometry.screen.tiles import (
     PLANE_BLUR,
@@ -32,54 +26,24 @@ from hitgrid.geometry.screen.tiles import (
     TILE,
     Pixels,
     Tile,
-    draw_mesh,
-    has_marks,
     is_empty,
     is_hidden,
     nearness_of,
     pixels_in,
 )
-from hitgrid.geometry.sections import cut_of
 from hitgrid.geometry.vectors import (
-    Vec,
     absolute,
-    add,
-    along,
     dot,
-    largest,
-    lengths,
     load,
-    max_abs,
-    splat,
-    store,
-    sub,
-    unit,
 )
-from hitgrid.jit import Struct, in_chunks, inline, kernel, linked, metered, scratch, spend
+from hitgrid.jit import Struct, in_chunks, inline, kernel, metered, scratch, spend
+from hitgrid.world.queries.pictures import Picture, TileWork, blurred_box, draw, ray_at
 from hitgrid.world.queries.staging import workspace_for
 
-ROUNDING = 2.0**-43
-"""Of a distance: far more than a ray, or a vertex on its way to the screen, can be off by."""
-_FACES_A_RAY = 4  # that are drawn in the time that a ray takes through a mesh
 _PIXELS_A_THREAD = 1 << 14
 _new_nearness, _new_marks = scratch(np.float64, TILE * TILE), scratch(np.int64, TILE)
 _new_rays = scratch(np.float64, 3 * TILE * TILE, 3)
 _Boxes = Annotated[Array, Rows(np.int64, (4,))]
-
-
-class Picture(Struct):
-    """An area of a window, and what is seen in it."""
-
-    scene: Scene
-    query_filter: QueryFilter
-    fraction: float
-    optics: Optics
-    cone_rows: Planes  # about the middle of the first pixel, with no planes for its sides
-    corner: tuple[float, float]  # that point of the window
-    size: tuple[int, int]
-    edges: Edges  # of a lasso, from that point
-    blur: float  # how far off a ray's origin may be
-    has_depth: bool  # whether nearness falls along every ray
 
 
 class _Candidates(Struct):
@@ -88,17 +52,6 @@ class _Candidates(Struct):
     slots: Slots
     boxes: _Boxes  # the `Pixels` that each may be drawn at
     fronts: Doubles  # the most nearness that each has
-
-
-class _Work(NamedTuple):
-    """One tile of a picture."""
-
-    picture: Picture
-    outlook: Outlook
-    tile: Tile
-    corner: tuple[int, int]
-    rays: Annotated[Array, Rows(np.float64, (3,))]  # three rows a pixel: origin, direction, reach
-    has_rays: Integers  # for each row, a bit for each column
 
 
 def visible_among(picture: Picture, slots: Slots) -> Slots:
@@ -129,15 +82,6 @@ def _outlook(picture: Picture, stage: Bodies) -> Outlook:
     return Outlook(picture.scene, picture.query_filter, NO_GROUP, picture.fraction, stage)
 
 
-@inline
-def _box(picture: Picture, bodies: Bodies, row: int) -> tuple[Vec, Vec, float]:
-    """An object's box, grown by its blur; and that blur."""
-    centre, half = centre_from(bodies, row, load(picture.cone_rows, 0)), load(bodies.extent, row)
-    distance = max_abs(centre) + largest(half) + max_abs(offset_at(bodies, row))
-    blur = picture.blur + ROUNDING * distance
-    return centre, add(half, splat(blur)), blur
-
-
 @kernel
 def _locate(
     picture: Picture, stage: Bodies, slots: Slots, out_boxes: _Boxes, out_fronts: Doubles
@@ -147,7 +91,7 @@ def _locate(
     whole = 0, 0, picture.size[0], picture.size[1]
     for at, slot in enumerate(slots):
         (bodies, row), work = sight_of(outlook, slot), metered(work, 100)
-        centre, half, blur = _box(picture, bodies, row)
+        centre, half, blur = blurred_box(picture, bodies, row)
         pixels, front = whole, math.inf
         if picture.has_depth:
             pixels = pixels_in(drawn_extent(cone, centre, half), whole)
@@ -188,7 +132,9 @@ def _look(
                 count += (boxes[at, 0] < left + TILE) & (boxes[at, 2] > left)
             x, y = line_form(cone, 1.0, 0.0, float(left)), line_form(cone, 0.0, 1.0, float(top))
             own = Cone(cone.origin, cone.direction, x, y, cone.w, cone.planes, cone.first_cut)
-            work = _Work(picture, outlook, Tile(own, nearness, marks), (left, top), rays, has_rays)
+            work = TileWork(
+                picture, outlook, Tile(own, nearness, marks), (left, top), rays, has_rays
+            )
             _look_at_tile(work, candidates, in_tile[:count], lasso[left:], out_found)
 
 
@@ -211,7 +157,7 @@ def _fill_lasso(picture: Picture, top: int, out_columns: Integers) -> None:
 
 
 @inline
-def _pixels_of(work: _Work, boxes: _Boxes, at: int, within: Pixels) -> Pixels:
+def _pixels_of(work: TileWork, boxes: _Boxes, at: int, within: Pixels) -> Pixels:
     x, y = work.corner
     left, top = max(boxes[at, 0] - x, within[0]), max(boxes[at, 1] - y, within[1])
     return left, top, min(boxes[at, 2] - x, within[2]), min(boxes[at, 3] - y, within[3])
@@ -219,7 +165,7 @@ def _pixels_of(work: _Work, boxes: _Boxes, at: int, within: Pixels) -> Pixels:
 
 @inline
 def _look_at_tile(
-    work: _Work, candidates: _Candidates, listed: Integers, lasso: Integers, out_found: Flags
+    work: TileWork, candidates: _Candidates, listed: Integers, lasso: Integers, out_found: Flags
 ) -> None:
     tile, slots, boxes = work.tile, candidates.slots, candidates.boxes
     left, top, right, bottom = TILE, TILE, 0, 0  # around all that is still sought
@@ -245,27 +191,14 @@ def _look_at_tile(
             if is_hidden(tile, pixels, candidates.fronts[at]):
                 continue
             area = (boxes[at, 2] - boxes[at, 0]) * (boxes[at, 3] - boxes[at, 1])
-            is_marked = _draw(work, slot, pixels, candidates.fronts[at], area)
+            is_marked = draw(work, slot, pixels, candidates.fronts[at], area)
             if is_marked and _pick_at_marks(work, slot, pixels, tries, out_found):
                 listed[doubtful], doubtful = at, doubtful + 1
         listed = listed[:doubtful]
 
 
 @inline
-def _ray_at(work: _Work, column: int, row: int) -> tuple[Ray, float]:
-    """And its reach."""
-    at, rays, (x, y) = 3 * (row * TILE + column), work.rays, work.picture.corner
-    if not work.has_rays[row] >> column & 1:
-        x, y = x + (work.corner[0] + column), y + (work.corner[1] + row)
-        origin, direction, rays[at + 2, 0] = pixel_ray(work.picture.optics, x, y)
-        store(rays, at, origin)
-        store(rays, at + 1, unit(direction))
-        work.has_rays[row] |= 1 << column
-    return Ray(load(rays, at), load(rays, at + 1), False, True), rays[at + 2, 0]
-
-
-@inline
-def _pick_at_marks(work: _Work, slot: int, pixels: Pixels, tries: int, out_found: Flags) -> bool:
+def _pick_at_marks(work: TileWork, slot: int, pixels: Pixels, tries: int, out_found: Flags) -> bool:
     """Until an object is found. Returns whether it has marks that there were no tries left for."""
     for row in range(pixels[1], pixels[3]):
         for column in range(pixels[0], pixels[2] if work.tile.marks[row] else 0):
@@ -274,70 +207,10 @@ def _pick_at_marks(work: _Work, slot: int, pixels: Pixels, tries: int, out_found
             if work.tile.marks[row] >> column & 1:
                 if not tries:
                     return True
-                (ray, reach), tries = _ray_at(work, column, row), tries - 1
+                (ray, reach), tries = ray_at(work, column, row), tries - 1
                 spend(1000)
                 picked = first_hit(work.outlook, ray, reach).slot
                 work.tile.nearness[row * TILE + column] = SETTLED
                 if picked != MISSED:
                     out_found[picked] = True
     return False
-
-
-@inline
-def _draw(work: _Work, slot: int, pixels: Pixels, front: float, area: int) -> bool:
-    """Triangles are drawn if they are few for their pixels. All else has rays cast at it alone.
-
-    Returns whether it left marks.
-    """
-    picture, cone, has_depth = work.picture, work.tile.cone, work.picture.has_depth
-    for row in range(pixels[1], pixels[3]):
-        work.tile.marks[row] = 0 if has_depth else -1
-    if not has_depth:
-        return True
-    (bodies, row), only_caps = sight_of(work.outlook, slot), False
-    if bodies.form[row] == MESH:
-        mesh, (centre, half, blur) = body_at(bodies, row, cone.origin), _box(picture, bodies, row)
-        faces = len(faces_in(model_at(mesh.model)["faces"]))
-        if faces <= _FACES_A_RAY * area and not has_round_pieces(mesh):
-            slack = local_ray(mesh, cone.direction)[3] * sum(lengths(mesh.basis))
-            is_marked = draw_mesh(work.tile, mesh, pixels, blur + 4 * slack)
-            for plane in range(cone.first_cut, len(cone.planes)):
-                reach = dot(absolute(load(cone.planes, plane)), half)
-                only_caps |= abs(shortfall(cone.planes, plane, centre)) <= reach
-            if not (only_caps and picture.query_filter.section.caps and is_solid(mesh)):
-                return is_marked
-    return _cast_over(work, bodies, row, pixels, front, only_caps)
-
-
-@linked
-def _cast_over(
-    work: _Work, bodies: Bodies, slot: int, pixels: Pixels, front: float, only_caps: bool
-) -> bool:
-    """Draw an object by rays; or just by those that cross a section plane within its box."""
-    tile, section, cost = work.tile, work.picture.query_filter.section, 0
-    centre, half, blur = _box(work.picture, bodies, slot)
-    for row in range(pixels[1], pixels[3]):
-        for column in range(pixels[0], pixels[2]):
-            known = tile.nearness[row * TILE + column]
-            if not known < front:
-                continue
-            (ray, reach), cost = _ray_at(work, column, row), metered(cost, 100)
-            start = sub(ray.origin, tile.cone.origin)
-            if len(section.planes):
-                cut = cut_of(section, ray.origin, ray.direction)
-                is_near = not only_caps
-                for distance in (cut.enter, cut.leave):
-                    offset = absolute(sub(along(start, ray.direction, distance), centre))
-                    is_near |= 0 <= distance < math.inf and largest(sub(offset, half)) <= 0
-                if not is_near or cut.since > cut.until:
-                    continue
-                reach = min(reach, cut.until)
-                distance = cast_at_cut(bodies, slot, ray, cut, reach).distance
-            else:
-                distance = cast_at(bodies, slot, ray, reach).distance
-            if distance <= reach and distance < math.inf:
-                point = along(start, ray.direction, distance)
-                least, most = nearness_of(tile.cone, point, splat(blur))
-                tile.nearness[row * TILE + column] = max(known, least)
-                tile.marks[row] |= (known < most) << column
-    return has_marks(tile, pixels)
