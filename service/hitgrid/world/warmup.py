@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
-from hitgrid.schema.operations import OPERATIONS, SELECT
+from hitgrid.schema.operations import OPERATIONS, PICK, SELECT
 from hitgrid.world.world import World
 
 _BALL = {"type": "sphere", "radius": 0.5}
@@ -38,6 +38,7 @@ def _crowd() -> None:
     world.raycast(origins=many, directions=many)
     world.nearest(point=[999, 0, 0])
     world.select(**SELECT.example, mode="visible")
+    world.pick(**PICK.example, radius=1, mask=0)
 
 
 def _meshes() -> None:
