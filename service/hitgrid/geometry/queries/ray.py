@@ -38,7 +38,6 @@ from hitgrid.geometry.meshes.rays import cast_at_mesh
 from hitgrid.geometry.sections import Cut
 from hitgrid.geometry.vectors import (
     EPSILON,
-    IDENTITY,
     ZERO,
     Basis,
     Vec,
@@ -140,16 +139,6 @@ def cast_at_cut(bodies: Bodies, slot: int, ray: Ray, cut: Cut, reach: float) -> 
     return _cast_at_cut_convex(body, ray, cut)
 
 
-@linked
-def _cast_at_cut_convex(body: Body, ray: Ray, cut: Cut) -> RayHit:
-    if body.form == ROUND_SPHERE:
-        slack = 4 * EPSILON * (max_abs(body.centre) + body.radius)
-        chord = through_sphere(neg(body.centre), ray.direction, body.radius, slack)
-        return _first_kept_end(chord, IDENTITY, ray, cut)
-    to_local, start, direction, slack = local_ray(body, ray.direction)
-    return _first_kept_end(_chord(body, start, direction, slack), to_local, ray, cut)
-
-
 @inline
 def _past_entry(cut: Cut) -> float:
     """A surface that comes no later than this lies in the plane that the ray came in by."""
@@ -157,18 +146,19 @@ def _past_entry(cut: Cut) -> float:
 
 
 @inline
-def _first_kept_end(chord: Chord, to_local: Basis, ray: Ray, cut: Cut) -> RayHit:
+def _cast_at_cut_convex(body: Body, ray: Ray, cut: Cut) -> RayHit:
+    chord = chord_through(body, ZERO, ray.direction)
     (enter, leave), is_cut_open = settled(chord), cut.enter >= 0
     if not hits(chord) or enter > cut.until or leave < cut.since:
         return miss()
     if enter >= cut.since:
-        return RayHit(enter + 0.0, apply_transposed(to_local, chord.enter_normal), NO_TRIANGLE)
+        return RayHit(enter + 0.0, chord.enter_normal, NO_TRIANGLE)
     if is_cut_open and cut.caps and leave > _past_entry(cut):
         return RayHit(cut.enter, cut.enter_normal, CAP)
     if not (ray.backfaces if is_cut_open else ray.exits):
         return miss()
     if leave <= cut.until:
-        return RayHit(leave + 0.0, apply_transposed(to_local, chord.leave_normal), NO_TRIANGLE)
+        return RayHit(leave + 0.0, chord.leave_normal, NO_TRIANGLE)
     return RayHit(cut.leave, cut.leave_normal, CAP) if cut.caps and cut.leave >= 0 else miss()
 
 

@@ -13,8 +13,8 @@ from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.gathering import near_probe
 from hitgrid.domains.grid import Grid
 from hitgrid.geometry.models import PointsModel
-from hitgrid.geometry.queries.frustum import judge
 from hitgrid.geometry.screen.areas import Edges, Extent, Lasso, edges_of, without_retraced
+from hitgrid.geometry.screen.frustum import judge
 from hitgrid.jit import in_chunks
 from hitgrid.schema.replies import Selected
 from hitgrid.schema.requests import Select
