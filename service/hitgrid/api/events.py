@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import FastAPI, Header, Path, Request
 from fastapi.responses import StreamingResponse
 
-from hitgrid.api.openapi import problems
+from hitgrid.api.openapi import EXAMPLE_WORLD, problems
 from hitgrid.errors import HitgridError, InvalidInputError
 from hitgrid.hosting.host import Events, Host
 from hitgrid.schema.events import EVENT_TYPES, START_HEADER
@@ -18,6 +18,11 @@ from hitgrid.schema.wire import WORLDS, check_name
 
 _QUIET_SECONDS = 15  # proxies hang up on a stream that says nothing for long
 _WRITE_BYTES = 1 << 16  # the transport keeps a copy of what a stalled peer has not taken
+_DESCRIPTION = f"""\
+Server-Sent Events. The reply never ends, so **Execute** on this page waits for ever and shows
+nothing. Read it with a browser's `EventSource`, or with `curl -N` on
+`{WORLDS}/{EXAMPLE_WORLD}/events`.
+"""
 _TYPES = {
     "name": "types",
     "in": "query",
@@ -38,13 +43,16 @@ def add_events(app: FastAPI, host: Host) -> None:
         f"{WORLDS}/{{world}}/events",
         tags=["Contents"],
         summary="Follow updates, ticks and picks as they happen",
+        description=_DESCRIPTION,
         response_class=_Stream,
         responses=problems(404, 422, 503),
         openapi_extra={"parameters": [_TYPES]},
     )
     async def events(
         request: Request,
-        world: Annotated[str, Path(json_schema_extra={"pattern": NAME_PATTERN})],
+        world: Annotated[
+            str, Path(json_schema_extra={"pattern": NAME_PATTERN}, examples=[EXAMPLE_WORLD])
+        ],
         last_event_id: Annotated[str, Header(description="Resume after this event.")] = "",
     ) -> _Stream:
         check_name(world)

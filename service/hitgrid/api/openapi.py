@@ -23,6 +23,8 @@ from hitgrid.schema.wire import FILE, WORLDS, Format, flags_of_file, takes_query
 
 Schema = dict[str, Any]
 
+EXAMPLE_WORLD = "sea"
+"""As in the README. The examples would meet other objects in the demo's own world."""
 _REFERENCE = "#/components/schemas/{model}"
 _TAGS = {
     Effect.CREATE: "Changes",
@@ -40,7 +42,7 @@ _WORLD = {
     "in": "path",
     "required": True,
     "schema": {"type": "string", "pattern": NAME_PATTERN},
-    "example": "aquarium",
+    "example": EXAMPLE_WORLD,
 }
 
 

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from hitgrid.cli.tethered import throwaway_server
-from hitgrid.cli.view import DEFAULT_PAGE_PORT, PagePort
+from hitgrid.cli.view import PagePort
+from hitgrid.viewer import PAGE_PORT
 
 
 def demo(
     *,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The service's port.")] = 8000,
-    viewer_port: PagePort = DEFAULT_PAGE_PORT,
+    viewer_port: PagePort = PAGE_PORT,
     paused: Annotated[bool, typer.Option("--paused", help="Start with the clock stopped.")] = False,
 ) -> None:
     """Run the service, an aquarium and a viewer. Nothing is stored."""

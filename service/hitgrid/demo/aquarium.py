@@ -11,7 +11,7 @@ import numpy as np
 from hitgrid.client.blocking import EventStream, RemoteWorld
 from hitgrid.demo import models, reef
 from hitgrid.demo.animals import DOLPHINS, KINDS, POD, Poses, School
-from hitgrid.errors import HitgridError, NotFoundError
+from hitgrid.errors import HitgridError, InvalidInputError, NotFoundError
 from hitgrid.schema.events import PickEvent
 
 _BREATH_SECONDS = 1.2  # with a bubble each tick
@@ -34,6 +34,14 @@ class Aquarium:
             self._swim()
         self._stock()
 
+    def keep_stocked(self) -> None:
+        """Stock the world again if it was deleted, even if a request has since made a new one."""
+        with suppress(NotFoundError):
+            if self._world.info().epoch == self._epoch:
+                return
+        with suppress(NotFoundError, InvalidInputError):  # deleted again, with half its meshes
+            self._stock()
+
     def step(self) -> None:
         """One tick. Whoever is trying the API may have removed a fish, or the whole world."""
         update = {"remove": self._burst(), "upsert": self._blow(), "move": self._swim()}
@@ -42,14 +50,13 @@ class Aquarium:
                 update=update | {"missing": "skip"}, dt=self._dt, report="changes"
             )
         except NotFoundError:
-            self._stock()
             return
         for touched in self._bubbles.keys() & ticked.began.ravel().tolist():
             self._bubbles[touched] = 0
 
     def _stock(self) -> None:
         world, rng = self._world, np.random.default_rng(4)
-        world.configure(persist=False)
+        self._epoch = world.configure(persist=False).epoch
         animals = models.dolphin, models.belly, models.eyes, models.flukes, models.fish
         for name, mesh in (reef.meshes(rng) | {make.__name__: make() for make in animals}).items():
             world.put_mesh(name, **mesh._asdict())

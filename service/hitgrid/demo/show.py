@@ -39,5 +39,11 @@ def run_show(url: str, port: int, announce: Callable[[str], None], *, paused: bo
         fill_with_water(window)
         viewer = Viewer(window, world, WORLD, home=HOME, notify=True)
         clock = _Clock(window.gui, paused=paused)
+
+        def before_frame() -> None:
+            aquarium.keep_stocked()
+            if clock.is_due():
+                aquarium.step()
+
         announce(window.url)
-        viewer.run(lambda: aquarium.step() if clock.is_due() else None)
+        viewer.run(before_frame)

@@ -2,3 +2,4 @@
 
 DRAWN_OBJECTS = 10_000
 """The default limit."""
+PAGE_PORT = 8080

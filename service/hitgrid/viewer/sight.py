@@ -9,8 +9,8 @@ from hitgrid.schema.methods import Methods
 from hitgrid.schema.replies import Collisions, Domains, Poses
 from hitgrid.viewer import outlines
 from hitgrid.viewer.batches import Cast
-from hitgrid.viewer.looks import Look
-from hitgrid.viewer.panel import Layers
+from hitgrid.viewer.layers import Layers
+from hitgrid.viewer.looks import Figure, Look
 from hitgrid.viewer.roster import Id, Roster
 from hitgrid.viewer.stage import Stage
 
@@ -30,6 +30,17 @@ class Sight:
     notes: list[str] = field(default_factory=list)
     """What the user should know beside the picture."""
 
+    @property
+    def figures(self) -> dict[Id, Figure]:
+        """Of the objects whose looks are known."""
+        looks = zip(self.poses.ids.tolist(), self.looks, strict=True)
+        return {key: look.figure for key, look in looks if look}
+
+    @property
+    def paired(self) -> set[Id]:
+        """The objects that collide."""
+        return set(self.collisions.pairs.ravel().tolist() if self.collisions else ())
+
     def cast(self, stage: Stage, layers: Layers) -> tuple[list[Id], Cast]:
         """The objects whose looks are known, on a stage, with those that collide marked."""
         rows = [row for row, look in enumerate(self.looks) if look]
@@ -38,14 +49,15 @@ class Sight:
         bases = stage.basis @ bases * np.reshape([look.size for look in looks], (-1, 1, 3))
         centres = np.reshape([look.figure.centre for look in looks], (-1, 3, 1))
         colours = np.array(bytearray().join(look.colour for look in looks)).reshape(-1, 4)
-        paired = set(self.collisions.pairs.ravel().tolist() if self.collisions else ())
+        paired = self.paired
         collides = np.array([key in paired for key in ids], bool)
         if layers.collisions:
             colours[collides, :3] = _TINT * _COLLIDING + (1 - _TINT) * colours[collides, :3]
         if layers.contacts:
             colours[collides, 3] = _SEE_THROUGH
         positions = stage.place(positions) + (bases @ centres)[..., 0]
-        return ids, Cast([look.figure for look in looks], bases, positions, colours)
+        figures, solids = [look.figure for look in looks], [look.is_solid for look in looks]
+        return ids, Cast(figures, bases, positions, colours, solids)
 
 
 def take_sight(world: Methods, roster: Roster, layers: Layers, limit: int) -> Sight:
@@ -60,8 +72,11 @@ def take_sight(world: Methods, roster: Roster, layers: Layers, limit: int) -> Si
         else:
             pairs = len(sight.collisions.pairs)
             sight.notes.append(f"{pairs:,} colliding pair{'s' * (pairs != 1)}")
-            if layers.contacts and pairs > limit:
-                sight.notes.append(f"Showing the first {limit:,} contacts")
+            if layers.collisions and pairs:
+                sight.notes.append("Red objects touch or overlap another")
+            if layers.contacts and pairs:
+                part = f"the first {limit:,} " if pairs > limit else ""
+                sight.notes.append(f"Magenta pins are {part}contacts")
     if layers.domains:
         sight.domains = domains = world.domains(limit=limit)
         part = f", showing the {limit:,} fullest" if domains.occupied > limit else ""

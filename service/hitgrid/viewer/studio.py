@@ -6,20 +6,33 @@ import numpy as np
 from viser import SceneApi
 
 from hitgrid.schema.methods import Methods
+from hitgrid.viewer import DRAWN_OBJECTS, PAGE_PORT
 from hitgrid.viewer.stage import Up
 from hitgrid.viewer.viewer import Viewer
 from hitgrid.viewer.window import open_window
 
 
 def watch(
-    world: Methods, name: str, port: int, announce: Callable[[str], None], *, limit: int, up: Up
+    world: Methods,
+    name: str = "hitgrid",
+    port: int = PAGE_PORT,
+    announce: Callable[[str], object] = print,
+    *,
+    limit: int = DRAWN_OBJECTS,
+    up: Up = "y",
+    review: bool = False,
+    tolerance: float | None = None,
+    before_frame: Callable[[], object] = lambda: None,
 ) -> None:
-    """Show a world until interrupted. `announce` is given the page's address."""
+    """Show a `World` or a `RemoteWorld` until interrupted. `announce` is given the page's address.
+
+    `before_frame` is called up to 30 times a second, and may move things.
+    """
     with open_window(port) as window:
         _light(window.scene)
-        viewer = Viewer(window, world, name, limit=limit, up=up)
+        viewer = Viewer(window, world, name, limit=limit, up=up, review=review, tolerance=tolerance)
         announce(window.url)
-        viewer.run()
+        viewer.run(before_frame)
 
 
 def _light(scene: SceneApi) -> None:

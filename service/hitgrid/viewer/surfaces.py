@@ -11,6 +11,7 @@ from hitgrid.arrays import Array
 CUBE_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _SIDES = 20
 _QUARTER = np.linspace(0, np.pi / 2, 7)
+_CREASE = np.cos(np.radians(30))  # as in a pick
 _THINNEST = 0.004  # of its size: a hull that is a line must still be seen
 
 
@@ -76,6 +77,26 @@ def shaded(mesh: Surface) -> Surface:
     return mesh if agreement >= 0.9 * 3 * areas.sum() else _faceted(mesh)
 
 
+def loose(corners: Array) -> Surface:
+    """Triangles that share no vertices, from three corners for each."""
+    return Surface(corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3))
+
+
+def edges(surface: Surface) -> Array:
+    """Its borders and creases, as (segment, end, axis). Triangles may wind either way."""
+    vertices, same = np.unique(surface.vertices, axis=0, return_inverse=True)
+    triangles = same.ravel()[surface.triangles]
+    a, b, c = vertices[triangles].transpose(1, 0, 2)
+    areas = np.linalg.norm(normals := np.cross(b - a, c - a), axis=1)
+    triangles, normals = triangles[areas > 0], normals[areas > 0] / areas[areas > 0, None]
+    sides = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+    _, first, edge, uses = np.unique(
+        sides @ (len(vertices), 1), return_index=True, return_inverse=True, return_counts=True
+    )
+    normals = normals.repeat(3, axis=0)
+    turns = abs((normals * normals[first[edge]]).sum(axis=1)) < _CREASE
+    return np.asarray(vertices[sides[first[(uses == 1) | (np.bincount(edge, turns) > 0)]]])
+
+
 def _faceted(mesh: Surface) -> Surface:
-    corners = mesh.vertices[mesh.triangles].reshape(-1, 3)
-    return Surface(corners, np.arange(len(corners)).reshape(-1, 3))
+    return loose(mesh.vertices[mesh.triangles])

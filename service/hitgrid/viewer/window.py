@@ -9,8 +9,11 @@ from urllib.parse import urlsplit
 import viser
 from viser.infra import WebsockClientConnection
 
+from hitgrid.viewer.stage import EYE
+
 _HOST = "127.0.0.1"
 _POLICY_VIOLATION = 1008
+_PANEL_PIXELS = 340
 
 
 class Window(viser.ViserServer):
@@ -22,11 +25,13 @@ class Window(viser.ViserServer):
         self.gui.configure_theme(
             dark_mode=True, show_logo=False, show_share_button=False, brand_color=(40, 160, 200)
         )
+        self.gui.main_panel.dock_right()  # floating, it would hide a part of what is framed
+        self.gui.main_panel.set_width(_PANEL_PIXELS)
         self.scene.set_up_direction("+y")
         self.scene.configure_default_lights(enabled=False)
         self.scene.configure_environment_map(None)
         camera = self.initial_camera
-        camera.position, camera.look_at, camera.up = (5, 5, 10.5), (0, 0, 0), (0, 1, 0)
+        camera.position, camera.look_at, camera.up = EYE, (0, 0, 0), (0, 1, 0)
         camera.fov, camera.near, camera.far = math.radians(50), 0.02, 10_000
 
     @property
