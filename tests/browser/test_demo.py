@@ -8,6 +8,7 @@ from time import monotonic, sleep
 
 import httpx
 import pytest
+from looking import canvas_of
 from manual import run_curl_session
 
 import hitgrid
@@ -45,9 +46,21 @@ def is_listening(url):
         return probe.connect_ex(("127.0.0.1", httpx.URL(url).port)) == 0
 
 
+def try_out(page, operation):
+    """The reply to an example of `/docs`."""
+    route = page.locator(f".opblock[id$='-{operation}']")
+    route.click()
+    route.get_by_role("button", name="Try it out").click()
+    route.get_by_role("button", name="Execute").click()
+    return route.locator(".live-responses-table .highlight-code").text_content()
+
+
 def test_a_click_on_a_dolphin_releases_bubbles_and_the_clock_steps(start, page):
     with start(*PORTS, "--paused") as demo, hitgrid.Client(address(demo, "Service")) as client:
         world = client.world("aquarium")
+        client.delete_world("aquarium")
+        world.update(upsert=[{"id": "stray", "shape": {"type": "sphere", "radius": 1}}])
+        until(lambda: world.info().objects > 500)  # stocked again, though paused
         # Software WebGL takes seconds to draw the whole reef, and only a dolphin matters here.
         world.update(remove=[key for key in world.poses().ids if not key.startswith("Echo")])
         page.goto(address(demo, "Viewer") + "/?fixedDpr=0.25")
@@ -55,7 +68,7 @@ def test_a_click_on_a_dolphin_releases_bubbles_and_the_clock_steps(start, page):
         page.get_by_role("button", name="Step").click()
         page.get_by_text("4 objects, tick 1").wait_for()
 
-        page.mouse.click(330, 295)
+        page.mouse.click(canvas_of(page)["width"] / 2 - 70, 295)
         page.locator("#pick-id", has_text='"Echo"').wait_for()
         page.get_by_label("Paused").click()
         until(lambda: world.info().objects > 10)
@@ -63,6 +76,13 @@ def test_a_click_on_a_dolphin_releases_bubbles_and_the_clock_steps(start, page):
         assert bubble.shape.type == "sphere"
         assert bubble.velocity[1] > 0
         assert bubble.position[1] > echo.position[1]
+
+        page.get_by_label("Paused").click()
+        page.goto(address(demo, "Service") + "/docs")
+        assert '"objects": 1' in try_out(page, "update")
+        assert '"id": "dolphin"' in try_out(page, "pick")
+        page.locator("[id$='-events']").click()
+        page.get_by_text("waits for ever").wait_for()
 
     # The demo has now been killed outright, which its server must not outlive.
     until(lambda: not is_listening(address(demo, "Service")))

@@ -1,17 +1,12 @@
 """`hitgrid view` in a real browser. Objects are found by their pixels, as a person finds them."""
 
-import io
 import json
-from time import monotonic
 
 import numpy as np
 import pytest
-from PIL import Image
-from scipy.ndimage import binary_erosion
+from looking import BLUE, GREEN, MAGENTA, MARKUP, RED, pixels_of, settled, visit
 
-MARKUP = '<img src="x" onerror="throw 1"> **b** [a](http://example.com) &amp; 🐬'
 FAR = np.array([3e9, -1e9, 2e9])
-GREEN, BLUE, MAGENTA, RED = (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 0, 0)
 WEDGE = {"type": "hull", "points": [[0, 0, 0], [30, 0, 0], [0, 20, 0], [0, 0, 20]]}
 OBJECTS = [
     {
@@ -37,23 +32,6 @@ OBJECTS = [
 ]
 
 
-def pixels_of(page, colour):
-    """The x and y of each pixel that is well within a patch of about this colour."""
-    picture = np.array(Image.open(io.BytesIO(page.screenshot())), int)[..., :3]
-    lit = np.array(colour, bool)
-    patch = picture[..., lit].min(axis=-1) > 1.5 * picture[..., ~lit].max(axis=-1) + 20
-    return np.argwhere(binary_erosion(patch, iterations=3))[:, ::-1] + 0.5
-
-
-def settled(page, colour):
-    """Those pixels, once there are some and they have stopped moving."""
-    before, deadline = None, monotonic() + 120
-    while not (len(now := pixels_of(page, colour)) > 100 and np.array_equal(now, before)):
-        assert monotonic() < deadline, f"no still patch of {colour}"
-        before = now
-    return now
-
-
 def click(page, pixel, expected):
     page.mouse.click(*pixel)
     page.wait_for_function(
@@ -76,8 +54,7 @@ def shown(serve, server, room, page):
     room.call("POST", "/update", {"upsert": OBJECTS})
     with serve(room.name, "--url", server.url, "--port", "0", command="view") as viewer:
         page.set_viewport_size({"width": 1100, "height": 480})
-        page.goto(viewer.wait_for(r"Viewer: (\S+)\n")[1])
-        page.get_by_role("alert").get_by_role("button").click()  # it warns of software WebGL
+        visit(page, viewer.wait_for(r"Viewer: (\S+)\n")[1])
         page.get_by_text("3 objects, tick 0").wait_for()
         yield
     assert len(viewer.log.read_text().splitlines()) == 1

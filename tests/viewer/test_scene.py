@@ -9,7 +9,6 @@ from geometry.couples import SHAPES, add, bases, lattice, stocked_world
 from oracle.forms import unit
 from oracle.meshes import STOCK
 from oracle.solids import place
-from scipy.spatial.transform import Rotation
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from world.examples import box, sphere, world_of
@@ -18,45 +17,9 @@ import hitgrid
 from hitgrid.viewer import batches
 from hitgrid.viewer.stage import RADIUS, Stage
 from hitgrid.viewer.viewer import Viewer
-from hitgrid.viewer.window import open_window
+from viewer.reading import AS_IT_IS, catch_up, drawn, lines, nodes, status
 
 DIRECTIONS = unit(np.random.default_rng(0).normal(size=(50, 3)))
-AS_IT_IS = Stage(np.zeros(3), RADIUS)
-
-
-@pytest.fixture
-def window():
-    with open_window(0) as window:
-        yield window
-
-
-def nodes(window):
-    return window.scene._handle_from_node_name.values()
-
-
-def drawn(window):
-    """Every corner, placed as three.js places an instance's."""
-    corners = [
-        Rotation.from_quat(wxyz, scalar_first=True).apply(node.vertices * scale) + position
-        for node in nodes(window)
-        if isinstance(node, viser.BatchedMeshHandle)
-        for wxyz, scale, position in zip(
-            node.batched_wxyzs, node.batched_scales, node.batched_positions, strict=True
-        )
-    ]
-    return np.concatenate(corners or [np.empty((0, 3))])
-
-
-def lines(window, name):
-    return window.scene.get_handle_by_name(f"/{name}").points.reshape(-1, 3)
-
-
-def status(viewer):
-    return viewer._panel._status.content
-
-
-def catch_up(viewer):
-    assert all(viewer.refresh() for _ in range(8))
 
 
 def test_every_shape_is_drawn_where_it_is_under_any_matrix(window):
@@ -117,7 +80,7 @@ def test_the_first_view_leaves_out_a_far_island_which_can_be_framed_by_id(window
     world = world_of(sphere(1), sphere(2, (0, 0, 4)), sphere("far", (1e9, 0, 0), 1e-3))
     viewer = Viewer(window, world, "w", up="z")
     for subject, spans in (("", (1, 3, 1)), ("far", (1, 1, 1))):
-        viewer._frame(subject)
+        viewer._framing.wanted = subject
         viewer.refresh()
         near = (corners := drawn(window))[abs(corners).max(axis=1) < 100]
         assert near.max(axis=0) == pytest.approx(RADIUS * unit(np.array(spans)), rel=1e-3)
@@ -126,7 +89,7 @@ def test_the_first_view_leaves_out_a_far_island_which_can_be_framed_by_id(window
 def test_volumes_domains_and_contacts(window):
     world = world_of(box(1, (5, 5, 5)), sphere(2, (5, 5, 7)), domain_size=10)
     viewer = Viewer(window, world, "w", home=AS_IT_IS)
-    panel = viewer._panel
+    panel = viewer._controls
     panel._domains.value = panel._contacts.value = True
     for kind, low in (("upright boxes", 4), ("spheres", 5 - 3**0.5), ("oriented boxes", 4)):
         panel._volumes.value = kind

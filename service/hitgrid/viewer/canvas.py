@@ -25,6 +25,7 @@ _PENS = {  # a colour, and a width in pixels
     "measure": ((255, 220, 0), 3.0),
 }
 _HAIRLINE_PIXELS = 2.0
+_DARKEST = 0.55  # the share of its light that a cloud loses at its foot
 _SPECK = 0.0125  # the least radius of a point on the stage
 _SRGB = np.arange(256) / 255
 LINEAR = np.round(255 * ((_SRGB + 0.055) / 1.055) ** 2.4).astype(np.uint8)
@@ -130,7 +131,5 @@ class Canvas:
 
 def _by_height(pen: Pen, points: Array) -> Array:
     """Points are not lit, so a cloud of one colour would show no form. Lower ones are darker."""
-    rise = points[:, 1] - points[:, 1].min()
-    return np.outer(
-        1 - 0.55 * (1 - rise / rise.max()) if rise.any() else rise + 1, pen.colour
-    ).astype(np.uint8)
+    rises = points[:, 1] - points[:, 1].max()
+    return np.outer(1 - _DARKEST * rises / (rises.min() or 1), pen.colour).astype(np.uint8)

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from viser import GuiApi
 
-from hitgrid.errors import HitgridError
+from hitgrid.errors import HitgridError, InvalidInputError
 from hitgrid.limits import MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.methods import Methods
 from hitgrid.schema.replies import Clashes, Point
@@ -17,7 +17,7 @@ from hitgrid.viewer.roster import Id
 
 MOST_LISTED = 1000
 _ROWS = 5
-_NAME_CHARACTERS = 13  # of each id in a row
+_NAME_CHARACTERS = 11  # of each id in a row
 _REST_SECONDS = 1.0  # at least, before a world that has changed is searched again
 _NONE_CHOSEN = "none"
 _CHOSEN_ROW, _OTHER_ROW = (200, 110, 30), (52, 58, 68)
@@ -52,8 +52,8 @@ class ClashList:
             self._on = gui.add_checkbox("List clashes", initial_value=on)
             self._tolerance = gui.add_text("Tolerance", str(tolerance or ""))
             self._note = Readout(gui, "clashes")
-            self._rows = [gui.add_button("", visible=False) for _ in range(_ROWS)]
             self._steps = gui.add_button_group("Step", ("Previous", "Next", "All"), visible=False)
+            self._rows = [gui.add_button("", visible=False) for _ in range(_ROWS)]
             self._menu = gui.add_dropdown("Go to", [_NONE_CHOSEN], visible=False)
             self._facts = Readout(gui, "clash")
         for row, button in enumerate(self._rows):
@@ -96,16 +96,19 @@ class ClashList:
             self._list([], "")
 
     def _seek(self, tolerance: float) -> None:
-        started = monotonic()
+        started, may_pass = monotonic(), False
         try:
             clashes, summary = _deepest(self._world, tolerance)
         except HitgridError as error:
             clashes, summary = [], f"Clashes are not listed: {error.detail}"
+            may_pass = not isinstance(error, InvalidInputError)
         with self._lock:
             # So that a world which keeps changing has time for its owner.
             self._rested = monotonic() + min(max(monotonic() - started, _REST_SECONDS), 10)
             if self._asked and self._asked[0] == tolerance:
                 self._list(clashes, summary)
+                if may_pass:
+                    self._asked = tolerance, None
 
     def _list(self, clashes: list[Clash], summary: str) -> None:
         self._note.say(summary)
@@ -175,7 +178,7 @@ def _length(text: str) -> float | None:
 def _title(place: int, clash: Clash, most: int = 256) -> str:
     """A long id keeps its end, where the parts of one model differ."""
     names = (name if len(name) <= most else f"…{name[1 - most :]}" for name in map(str, clash.pair))
-    return f"{place + 1}. {' / '.join(names)} ({clash.how_deep})"
+    return f"{place + 1}. ({clash.how_deep}) {' / '.join(names)}"
 
 
 def _facts(clash: Clash) -> dict[str, str]:

@@ -38,7 +38,9 @@ class Framing:
         self.wanted: str | None = None
         """What to frame next: an id as it was typed, or nothing for the whole world."""
         with window.gui.add_folder("Camera", expand_by_default=False):
-            self._up = window.gui.add_dropdown("Up", get_args(Up), up, visible=home is None)
+            self._up = window.gui.add_dropdown(
+                "Up", get_args(Up), initial_value=up, visible=home is None
+            )
             self._subject = window.gui.add_text("Id", "", hint="Leave it empty for the whole world")
             frame = window.gui.add_button("Frame")
             self._note = Readout(window.gui, "frame", WARNING)

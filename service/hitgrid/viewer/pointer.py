@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from viser import GuiApi
 
-from hitgrid.errors import HitgridError
+from hitgrid.errors import HitgridError, InvalidInputError
 from hitgrid.schema.methods import Methods
 from hitgrid.schema.replies import Picked, Point
 from hitgrid.viewer.looks import Figure
 from hitgrid.viewer.readout import Readout, as_json, numbers
 from hitgrid.viewer.roster import Id
 
-REACH_PIXELS = 10
+_REACH_PIXELS = 10
 
 
 class Mark(NamedTuple):
@@ -65,10 +65,11 @@ class Pointer:
             fields = fields | {"snap": ["vertex", "edge"]}
         started = perf_counter()
         try:
-            picked = self._world.pick(**fields, radius=REACH_PIXELS, notify=self._notify)
+            with self._readout.if_slow("Waiting for the pick ..."):
+                picked = self._world.pick(**fields, radius=_REACH_PIXELS, notify=self._notify)
         except HitgridError as error:
             self._readout.say(error.detail)
-            self.marks, self._has_failed = (), True
+            self.marks, self._has_failed = (), not isinstance(error, InvalidInputError)
             return
         seconds, facts = perf_counter() - started, {"id": as_json(picked.id)}
         marks = self.marks if self._measure.value and len(self.marks) == 1 else ()

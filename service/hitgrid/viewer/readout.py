@@ -1,7 +1,9 @@
 """Text in the panel. All of it goes through `escape`."""
 
 import json
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from html import escape
 from typing import Any
 
@@ -15,6 +17,7 @@ _FACT = (
     '<div style="display: flex"><span style="flex: 0 0 5em; opacity: .6">{1}</span>'
     '<span id="{0}-{1}" style="white-space: pre-wrap">{2}</span></div>'
 )
+_PATIENCE_SECONDS = 2.0
 WARNING = "#ffc94d"
 
 
@@ -31,6 +34,17 @@ class Readout:
     def list(self, facts: Mapping[str, str]) -> None:
         """A row for each fact."""
         self._show("".join(_FACT.format(self._name, key, escape(facts[key])) for key in facts))
+
+    @contextmanager
+    def if_slow(self, line: str) -> Iterator[None]:
+        """Say this, should the block take long."""
+        timer = threading.Timer(_PATIENCE_SECONDS, self.say, [line])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def _show(self, html: str) -> None:
         self._html.content = _BLOCK.format(self._name, 0.5 * bool(html), self._colour, html)

@@ -1,8 +1,6 @@
 """Ties a world to a window: frames go one way, and clicks the other."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from time import monotonic, sleep
 
 from viser import SceneClickEvent
@@ -27,7 +25,7 @@ from hitgrid.viewer.window import Window
 
 FRAME_SECONDS = 1 / 30
 _LONGEST_PAUSE = 0.5
-_PATIENCE_SECONDS = 2.0
+_WAITING = "Waiting for the world to answer. The picture may be out of date."
 
 
 class Viewer:
@@ -68,9 +66,10 @@ class Viewer:
         """Draw frames until interrupted."""
         while True:
             started = monotonic()
-            with self._notice_if_slow():
+            with self._notice.if_slow(_WAITING):
                 before_frame()
                 is_well = not self._window.get_clients() or self.refresh()
+            self._notice.say()
             spent = monotonic() - started
             # Slow frames are spaced out, so that a big world's server has time for its owner.
             pause = spent if spent > 3 * FRAME_SECONDS else max(FRAME_SECONDS - spent, 0.001)
@@ -88,19 +87,6 @@ class Viewer:
             self._status.say(error.detail, "Trying again ...")
             return False
         return True
-
-    @contextmanager
-    def _notice_if_slow(self) -> Iterator[None]:
-        notice = "Waiting for the world to answer. The picture may be out of date."
-        timer = threading.Timer(_PATIENCE_SECONDS, self._notice.say, [notice])
-        timer.daemon = True
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            timer.join()
-            self._notice.say()
 
     def _follow(self, info: WorldInfo) -> None:
         if info.epoch != self._epoch:
@@ -135,6 +121,7 @@ class Viewer:
         self._framing.follow(self._figures)
         if clash and not (before and before.pair == clash.pair):
             self._framing.frame_pair(clash.pair)
+            self._pointer.forget()
         tools = self._read_tools()._replace(layers=layers, clash=clash)
         picture = compose(sight, tools, self._limit)
         with self._window.atomic():
