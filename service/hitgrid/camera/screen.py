@@ -26,6 +26,11 @@ class Screen(NamedTuple):
     depth_planes: list[Form]
     """Not below zero for all that is seen: the near plane, and the far one if there is one."""
 
+    def pixels_to(self, offset: Vector) -> tuple[float, float]:
+        """From the window point to where another point is drawn."""
+        w = dot(self.w[:3], offset) + self.w[3]
+        return dot(self.x[:3], offset) / w, dot(self.y[:3], offset) / w
+
 
 def screen_about(camera: Camera, viewport: Viewport, x: float, y: float) -> Screen:
     """The forms are made from directions alone, so they are exact far from the world's origin."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
-from hitgrid.schema.operations import OPERATIONS
+from hitgrid.schema.operations import OPERATIONS, PICK
 from hitgrid.world.world import World
 
 _BALL = {"type": "sphere", "radius": 0.5}
@@ -37,6 +37,7 @@ def _crowd() -> None:
     many = np.ones((WORTH_SORTING, 3))
     world.raycast(origins=many, directions=many)
     world.nearest(point=[999, 0, 0])
+    world.pick(**PICK.example, radius=1, mask=0)
 
 
 def _meshes() -> None:
@@ -53,6 +54,19 @@ def _meshes() -> None:
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
     world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
     world.collisions(tolerance=0.1)
+
+
+def _snaps() -> None:
+    world, land = World(), {"heights": [0] * 64, "size": [8, 8], "spacing": [1, 1]}
+    world.put_mesh("land", heightfield=land)
+    world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "land"}}])
+    world.pick(
+        camera={"position": [0, 9, 9], "target": [0, 0, 0], "fov_y": 60},
+        viewport={"width": 2, "height": 2},
+        mouse={"x": 1, "y": 1},
+        radius=1,
+        snap=["vertex"],
+    )
 
 
 def _walks() -> None:
@@ -96,6 +110,7 @@ _TASKS = {
     **dict(reversed(LINKERS.items())),  # callers first, which are the longer ones
     "crowd": _crowd,
     "meshes": _meshes,
+    "snaps": _snaps,
     "walks": _walks,
     "parents": _parents,
     "many": _many,

@@ -1,19 +1,20 @@
 """What is under the mouse."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from hitgrid.camera import PickRay, in_viewport, ray_through
+from hitgrid.camera import PickRay, Screen, in_viewport, ray_through, screen_about
 from hitgrid.domains.filters import QueryFilter
-from hitgrid.domains.hit_lists import COLUMNS, TRIANGLE
+from hitgrid.domains.hit_lists import COLUMNS, DISTANCE, NORMAL, POINT, SLOT, TRIANGLE
+from hitgrid.domains.outlines import list_outlines
 from hitgrid.domains.single_queries import cast_one
 from hitgrid.geometry.queries.ray import CAP
-from hitgrid.jit import checkpoint
 from hitgrid.schema.replies import Hit, Picked
 from hitgrid.schema.requests import Pick
+from hitgrid.world.queries.cones import cone_rows
+from hitgrid.world.queries.snapping import nearest_feature
 from hitgrid.world.queries.staging import fraction_of, workspace_for
 from hitgrid.world.state.fields import data_from
 from hitgrid.world.state.state import State
@@ -28,20 +29,24 @@ def pick(state: State, request: Pick) -> Picked:
     """The `pick` operation."""
     viewport, mouse, wanted = request.viewport, request.mouse, request.max_hits
     x, y = mouse.x, mouse.y
-    ray = ray_through(request.camera, viewport, x, y)
-    view, rows = state.view(request.at_tick, rays=1), []
+    screen = screen_about(request.camera, viewport, x, y) if request.radius else None
+    ray = screen.ray if screen else ray_through(request.camera, viewport, x, y)
+    view, rows, snap = state.view(request.at_tick, rays=1), [], None
     if state.facts.settings.picking_enabled and in_viewport(viewport, x, y):
         query_filter = state.query_filter(request, pickable_only=True)
         rows = _hits_along(view, query_filter, request, ray)
-        if not rows and request.radius:
-            rows = _hits_around(view, query_filter, request)
+        if screen and not rows:
+            rows = _hits_around(view, query_filter, request, screen)
+        if screen and request.snap:
+            snap = nearest_feature(state, view, query_filter, request, screen)
     first: _Fields = _described(state, view, rows[0]) if rows else _MISS
     hits = None
     if wanted > 1:
         hits = [
             Hit(*_described(state, view, row), cap=_is_cap(request, row)) for row in rows[:wanted]
         ]
-    return Picked(*first, view.version, hits, cap=_is_cap(request, rows[0]) if rows else None)
+    cap, has_snap = _is_cap(request, rows[0]) if rows else None, request.snap is not None
+    return Picked(*first, view.version, hits, cap=cap, snap=snap, asked_to_snap=has_snap)
 
 
 def _hits_along(view: View, query_filter: QueryFilter, request: Pick, ray: PickRay) -> list[_Row]:
@@ -65,34 +70,38 @@ def _hits_along(view: View, query_filter: QueryFilter, request: Pick, ray: PickR
     return rows
 
 
-def _hits_around(view: View, query_filter: QueryFilter, request: Pick) -> list[_Row]:
-    """Those of the smallest ring that has any: for each object, the nearest."""
-    nearest: dict[float, _Row] = {}
-    for rays in _rings(request):
-        for ray in rays:
-            checkpoint()
-            for row in _hits_along(view, query_filter, request, ray):
-                if row[0] < nearest.setdefault(row[1], row)[0]:
-                    nearest[row[1]] = row
-        if nearest:
-            break
-    return _nearest_first(view, list(nearest.values()))
+def _hits_around(
+    view: View, query_filter: QueryFilter, request: Pick, screen: Screen
+) -> list[_Row]:
+    """On the outlines that come nearest to the mouse, of which several may tie."""
+    hits = np.empty((2 * request.max_hits, COLUMNS))
+    count = list_outlines(
+        view.scene.address,
+        query_filter.address,
+        workspace_for(1).stage.address,
+        fraction_of(request.at_tick),
+        cone_rows(screen, request),
+        request.backfaces,
+        request.radius,
+        hits,
+    )
+    rows, key_of = (
+        [_from_camera(request, screen, row) for row in hits[:count].tolist()],
+        view.scene.keys.item,
+    )
+    return sorted(rows, key=lambda row: (row[DISTANCE], key_of(int(row[SLOT]))))
 
 
-def _nearest_first(view: View, rows: list[_Row]) -> list[_Row]:
-    key_of = view.scene.keys.item
-    return sorted(rows, key=lambda row: (row[0], key_of(int(row[1]))))
-
-
-def _rings(request: Pick) -> Iterator[list[PickRay]]:
-    mouse, viewport, rings = request.mouse, request.viewport, math.ceil(request.radius)
-    for ring in range(1, rings + 1):
-        radius = request.radius * ring / rings
-        count = 4 * math.ceil(math.tau * radius / 4)  # so that the four axes are among them
-        angles = (math.tau * step / count for step in range(count))
-        spots = [(mouse.x + radius * math.cos(a), mouse.y + radius * math.sin(a)) for a in angles]
-        if shown := [spot for spot in spots if in_viewport(viewport, *spot)]:
-            yield [ray_through(request.camera, viewport, *spot) for spot in shown]
+def _from_camera(request: Pick, screen: Screen, row: _Row) -> _Row:
+    """With the point in the world, and the distance that a pick of that point would have."""
+    (x, y, z), (i, j, k) = row[POINT:NORMAL], screen.ray.origin
+    across, down = screen.pixels_to((x, y, z))
+    mouse = request.mouse
+    ray = ray_through(request.camera, request.viewport, mouse.x + across, mouse.y + down)
+    (a, b, c), (u, v, w) = ray.origin, ray.direction
+    row[DISTANCE] = ray.offset + (x + (i - a)) * u + (y + (j - b)) * v + (z + (k - c)) * w
+    row[POINT:NORMAL] = i + x, j + y, k + z
+    return row
 
 
 def _is_cap(request: Pick, row: _Row) -> bool | None:
