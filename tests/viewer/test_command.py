@@ -88,5 +88,6 @@ def test_cracks_are_welded_and_points_are_read(view):
     flags = ([], ["--no-weld"])
     assert [view("cracked.obj", *f)[0].meshes().meshes[0].closed for f in flags] == [True, False]
     trimesh.PointCloud(HOUSE.vertices).export("scan.ply")
-    flags = ([], ["--radius", "0.5"])
-    assert [view("scan.ply", *f)[0].meshes().meshes[0].radius for f in flags] == [0, 0.5]
+    assert view("scan.ply", "--radius", "0.5")[0].meshes().meshes[0].radius == 0.5
+    with pytest.raises(hitgrid.InvalidInputError, match=r"scan\.ply: .*radius"):
+        view("scan.ply")

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 import hitgrid
-from hitgrid.cli.model_files import naming, read_model
+from hitgrid.cli.model_files import Radius, naming, read_model
 from hitgrid.cli.terminal import progress_bars, shown
 from hitgrid.client import Client
 from hitgrid.client.endpoint import DEFAULT_URL
@@ -62,10 +62,7 @@ def view(
             show_default=False,
         ),
     ] = None,
-    radius: Annotated[
-        float | None,
-        typer.Option(metavar="R", help="Of the files' points and lines. 0 by default."),
-    ] = None,
+    radius: Radius = None,
 ) -> None:
     """Look at a world or at model files in the browser: cut, measure, and step through clashes.
 
@@ -82,7 +79,7 @@ def view(
             _check_answers(world, title)
         else:
             files = list(map(Path, names))
-            world = _world_of(files, weld=weld is not False, radius=radius or 0)
+            world = _world_of(files, weld=weld is not False, radius=radius)
             title, up = ", ".join(escaped(path.name) for path in files), up or _upward(world, files)
 
         from hitgrid.viewer.studio import watch  # noqa: PLC0415 - other commands need no viser
@@ -131,7 +128,7 @@ def _check_answers(world: Methods, name: str) -> None:
         raise
 
 
-def _world_of(files: Sequence[Path], *, weld: bool, radius: float) -> "hitgrid.World":
+def _world_of(files: Sequence[Path], *, weld: bool, radius: float | None) -> "hitgrid.World":
     """With several files, each id starts with its file's name. One named twice is read once."""
     for path in files:
         with naming(path):
