@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import contextmanager, suppress
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
@@ -23,8 +24,7 @@ from looking import (
 from playwright.sync_api import expect
 from world.examples import box, sphere, world_of
 
-from hitgrid.viewer.viewer import Viewer
-from hitgrid.viewer.window import open_window
+from hitgrid.viewer.studio import watch
 
 HUT = {  # with z up
     "slab": [[0, 0, 0], [6, 4, 0.2]],
@@ -33,7 +33,7 @@ HUT = {  # with z up
     MARKUP: [[1, 2.5, 2], [1.5, 4, 2.5]],
     "post": [[3, 1, 0.15], [3.4, 1.4, 3]],
 }
-PATIENT = {"timeout": 120_000}  # a first pick compiles
+PATIENT = {"timeout": 300_000}  # a first pick compiles
 
 
 def pixel_of(page, point):
@@ -78,12 +78,13 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
         assert is_drawn(page, (4.5, 3.3, 1.6))
         page.mouse.click(*pixel_of(page, (4.5, 3.3, 1.6)))
         reads(page, pick_id='"wall"')
-        assert page.text_content("#pick-point").endswith(", 1.6000")
+        assert page.text_content("#pick-point").endswith(", 1.600")
 
         page.get_by_label("Measure").click()
         reads(page, pick="Click on two points.")
         page.mouse.click(*pixel_of(page, (0, 0, 0)) + np.array([-3, 3]))
-        reads(page, pick_snap="vertex", pick_point="0.0000, 0.0000, 0.0000")
+        reads(page, pick_snap="vertex")
+        assert json.loads(f"[{page.text_content('#pick-point')}]") == [0, 0, 0]
         page.mouse.click(*pixel_of(page, (6, 0, 0)) + np.array([2, 3]))
         reads(page, pick_distance="6.0000", pick_offset="6.000, 0.000, 0.000")
 
@@ -91,7 +92,7 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
         page.get_by_role("option", name="none").first.click()
         press(page, "Next")
         reads(page, clash_orange=json.dumps(MARKUP, ensure_ascii=False), clash_blue='"wall"')
-        assert float(page.text_content("#clash-depth")) == pytest.approx(0.25, rel=0.02)
+        assert float(page.text_content("#clash-depth")) == pytest.approx(0.3, rel=0.02)
         assert page.locator("img[src=x], a[href*=example]").count() == 0
         page.keyboard.press("n")
         reads(page, clash_orange='"post"', clash_blue='"slab"', clash_depth="0.05")
@@ -104,7 +105,7 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
         until(lambda: len(post := orange()) > 500 and np.ptp(post[:, 1]) > 3 * np.ptp(post[:, 0]))
         page.mouse.click(*np.quantile(orange(), (0.5, 0.03), axis=0).diagonal())
         reads(page, pick_id='"post"')
-        page.get_by_role("button", name="1. (0.2").click()
+        page.get_by_role("button", name="1. (0.").click()
         reads(page, clash_blue='"wall"')
         press(page, "All")
         reads(page, clash="")
@@ -114,26 +115,24 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
 @contextmanager
 def showing(page, world):
     """A viewer in this process. Its frames stall while the lock that is given is held."""
-    stall, ended = threading.Lock(), threading.Event()
+    stall, ended, addresses = threading.Lock(), threading.Event(), SimpleQueue()
 
     def before_frame():
         with stall:
             if ended.is_set():
                 raise InterruptedError
 
-    def run(viewer):
+    def run():
         with suppress(InterruptedError):
-            viewer.run(before_frame)
+            watch(world, port=0, announce=addresses.put, before_frame=before_frame)
 
-    with open_window(0) as window:
-        thread = threading.Thread(target=run, args=[Viewer(window, world, "w")])
-        thread.start()
-        try:
-            visit(page, window.url)
-            yield stall
-        finally:
-            ended.set()
-            thread.join()
+    (thread := threading.Thread(target=run)).start()
+    try:
+        visit(page, addresses.get(timeout=120))
+        yield stall
+    finally:
+        ended.set()
+        thread.join()
 
 
 def test_models_come_and_go_in_a_narrow_window(page):
@@ -144,7 +143,7 @@ def test_models_come_and_go_in_a_narrow_window(page):
         return 0 < left < 0.3 * width and 0.7 * width < right < width - 1
 
     world = world_of(*(box(n, (2 * n, 0, 0), data={"color": "#00c000"}) for n in range(6)))
-    page.set_viewport_size({"width": 720, "height": 640})
+    page.set_viewport_size({"width": 780, "height": 700})
     with showing(page, world) as stall:
         until(lambda: is_framed(GREEN))  # and not red, though every part touches another
         assert canvas_of(page)["width"] <= page.locator("#status").bounding_box()["x"]

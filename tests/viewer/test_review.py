@@ -101,8 +101,7 @@ def test_clouds_and_lines_are_drawn_cut_and_thinned(window, monkeypatch):
     world.update(
         upsert=[{"id": key, "shape": {"type": "mesh", "mesh": key}} for key in ("scan", "wire")]
     )
-    viewer = Viewer(window, world, "w", home=AS_IT_IS)
-    viewer._controls.collisions.value = False
+    viewer = Viewer(window, world, "w", home=AS_IT_IS, review=True)
     viewer.refresh()
     assert "Showing 600 of 1,000 points" in status(viewer)
     [cloud], [wire] = (

@@ -8,6 +8,7 @@ from viser import GuiApi
 from hitgrid.client import Client
 from hitgrid.demo.aquarium import Aquarium
 from hitgrid.demo.water import HOME, fill_with_water
+from hitgrid.viewer.readout import assign
 from hitgrid.viewer.viewer import FRAME_SECONDS, Viewer
 from hitgrid.viewer.window import open_window
 
@@ -24,7 +25,7 @@ class _Clock:
             gui.add_button("Step").on_click(lambda _: self._step())
 
     def _step(self) -> None:
-        self._paused.value = True  # type: ignore[misc]  # mypy misses viser's setter
+        assign(self._paused, value=True)
         self._steps.release()
 
     def is_due(self) -> bool:

@@ -12,7 +12,7 @@ from hitgrid.errors import HitgridError, InvalidInputError
 from hitgrid.limits import MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.methods import Methods
 from hitgrid.schema.replies import Clashes, Point
-from hitgrid.viewer.readout import Readout, as_json, numbers
+from hitgrid.viewer.readout import Readout, as_json, assign, numbers
 from hitgrid.viewer.roster import Id
 
 MOST_LISTED = 1000
@@ -60,7 +60,7 @@ class ClashList:
             button.on_click(partial(self._choose_row, row))
         self._steps.on_click(lambda _: self._step(self._steps.value))
         # Only a browser's updates have a client; the others are echoes of `_show`.
-        self._menu.on_update(lambda event: event.client and self._choose_from_menu())
+        self._menu.on_update(lambda event: self._choose_from_menu() if event.client else None)
         for label, key in (("Next", "N"), ("Previous", "P")):
             command = gui.add_command(f"{label} clash", hotkey=key)  # type: ignore[arg-type]
             command.on_trigger(partial(self._step, label))
@@ -69,7 +69,8 @@ class ClashList:
         """For a world this wide, unless the user has chosen one."""
         if self._tolerance.value == self._suggested:
             tolerance = max(10.0 ** math.floor(math.log10(size) - 3.5), MIN_LENGTH)
-            self._tolerance.value = self._suggested = f"{tolerance:g}"
+            self._suggested = f"{tolerance:g}"
+            assign(self._tolerance, self._suggested)
 
     def follow(self, state: object) -> None:
         """Start a search, if the tolerance or this state of the world calls for one."""
@@ -149,7 +150,7 @@ class ClashList:
     def _show(self, chosen: int | None) -> None:
         self.chosen = clash = None if chosen is None else self._clashes[chosen]
         self._steps.visible = self._menu.visible = bool(self._clashes)
-        self._menu.value = self._menu.options[0 if chosen is None else chosen + 1]
+        assign(self._menu, self._menu.options[0 if chosen is None else chosen + 1])
         for place, button in enumerate(self._rows, self._top):
             button.visible = place < len(self._clashes)
             if button.visible:

@@ -31,13 +31,13 @@ class Mark(NamedTuple):
 class Pointer:
     """Keeps the last click, or the two ends of a measurement. With `notify`, picks are events."""
 
-    def __init__(self, gui: GuiApi, world: Methods, *, notify: bool) -> None:
+    def __init__(self, gui: GuiApi, world: Methods, *, snap: bool, notify: bool) -> None:
         self._world, self._notify = world, notify
         self._figures: Mapping[Id, Figure] = {}
         self._has_failed = False
         self.marks: tuple[Mark, ...] = ()
         with gui.add_folder("Pick"):
-            self._snap = gui.add_checkbox("Snap", initial_value=not notify)
+            self._snap = gui.add_checkbox("Snap", initial_value=snap)
             self._measure = gui.add_checkbox("Measure", initial_value=False)
             self._readout = Readout(gui, "pick")
         self._measure.on_update(lambda _: self.forget())
@@ -72,9 +72,10 @@ class Pointer:
             self.marks, self._has_failed = (), not isinstance(error, InvalidInputError)
             return
         seconds, facts = perf_counter() - started, {"id": as_json(picked.id)}
-        marks = self.marks if self._measure.value and len(self.marks) == 1 else ()
+        is_second = self._measure.value and len(self.marks) == 1
+        marks: tuple[Mark, ...] = self.marks if is_second else ()
         if mark := self._mark(picked):
-            marks += (mark,)
+            marks = (*marks, mark)
             facts |= _facts(picked, marks)
         self.marks, self._has_failed = marks, False
         self._readout.list(facts | {"time": f"{1000 * seconds:.1f} ms, there and back"})

@@ -1,4 +1,4 @@
-"""Text in the panel. All of it goes through `escape`."""
+"""Writing to the panel. All text goes through `escape`."""
 
 import json
 import threading
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any
 
-from viser import GuiApi
+from viser import GuiApi, GuiInputHandle
 
 _BLOCK = (
     '<div id="{}" style="padding: 0 .75em {}em; font-size: .8em; line-height: 1.6;'
@@ -48,6 +48,11 @@ class Readout:
 
     def _show(self, html: str) -> None:
         self._html.content = _BLOCK.format(self._name, 0.5 * bool(html), self._colour, html)
+
+
+def assign(control: GuiInputHandle[Any], value: object) -> None:
+    """Set a control, in every browser."""
+    control.value = value  # type: ignore[misc]  # mypy misses viser's setter
 
 
 def as_json(value: Any) -> str:

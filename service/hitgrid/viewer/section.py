@@ -6,7 +6,7 @@ import numpy as np
 from viser import GuiApi
 
 from hitgrid.schema.replies import Point
-from hitgrid.viewer.readout import decimals
+from hitgrid.viewer.readout import assign, decimals
 from hitgrid.viewer.stage import Bounds, Stage
 
 Plane = tuple[float, ...]
@@ -50,8 +50,8 @@ class Section:
         slider, step = self._at, 10.0**-places
         slider.precision, slider.step = places, step
         slider.min, slider.max = round(low - step, places), round(high + step, places)
-        slider.value = round((low + high) / 2, places)
+        assign(slider, round((low + high) / 2, places))
 
     def _move_to_mark(self) -> None:
         if (point := self._marked()) and self._ranged:
-            self._at.value = point[_AXES.index(self._ranged)]
+            assign(self._at, point[_AXES.index(self._ranged)])

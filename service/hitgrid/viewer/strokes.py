@@ -12,6 +12,7 @@ from hitgrid.viewer.cutting import cut_strokes
 from hitgrid.viewer.looks import MOST_STROKES, Strokes
 
 _MOST_EDGES = 200_000
+_MOST_EDGED_TRIANGLES = 1_000_000
 _FINEST = 0.0125  # a radius on the stage, which is about a pixel in a framed view
 _NOUNS = {1: "points", 2: "segments"}
 _BACKDROP = np.array([30, 36, 46])
@@ -50,11 +51,12 @@ def sort_into_pens(cast: Cast, plane: Array | None) -> tuple[dict[Pen, Array], l
 
 
 def edges(cast: Cast, rows: Iterable[int], plane: Array | None) -> Array:
-    """The borders and creases of these objects, as far as the limit goes."""
-    found, room = [np.empty((0, 2, 3))], _MOST_EDGES
+    """The borders and creases of these objects, as far as the limits go."""
+    found, edges_left, triangles_left = [np.empty((0, 2, 3))], _MOST_EDGES, _MOST_EDGED_TRIANGLES
     for row in rows:
         figure = cast.figures[row]
-        if len(figure.surface.triangles) <= _MOST_EDGES and len(figure.edges) <= room:
-            found.append(cast.place(row, figure.edges))
-            room -= len(figure.edges)
+        if 0 < len(figure.surface.triangles) <= triangles_left:
+            triangles_left -= len(figure.surface.triangles)
+            found.append(cast.place(row, figure.edges[:edges_left]))
+            edges_left -= len(found[-1])
     return cut_strokes(np.concatenate(found), plane)

@@ -16,7 +16,7 @@ from hitgrid.viewer.layers import LayerControls
 from hitgrid.viewer.looks import Figure
 from hitgrid.viewer.picture import Tools, compose
 from hitgrid.viewer.pointer import Pointer
-from hitgrid.viewer.readout import WARNING, Readout
+from hitgrid.viewer.readout import WARNING, Readout, assign
 from hitgrid.viewer.roster import Id, Roster
 from hitgrid.viewer.section import Section
 from hitgrid.viewer.sight import Sight, take_sight
@@ -31,7 +31,8 @@ _WAITING = "Waiting for the world to answer. The picture may be out of date."
 class Viewer:
     """Shows a world, and never writes to it. Every browser that is open on it shares its tools.
 
-    With `review`, it opens on the list of clashes. With `notify`, its picks are events.
+    With `review`, it opens with edges, snapping and the list of clashes.
+    With `notify`, its picks are events.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Viewer:
         self._status, self._notice = Readout(gui, "status"), Readout(gui, "notice", WARNING)
         self._section = Section(gui, self._marked)
         self._clashes = ClashList(gui, world, tolerance, on=review)
-        self._pointer = Pointer(gui, world, notify=notify)
+        self._pointer = Pointer(gui, world, snap=review, notify=notify)
         self._controls = LayerControls(gui, review=review)
         self._framing = Framing(window, world, limit, up, home)
         self._roster, self._epoch = Roster(world, limit), ""
@@ -111,7 +112,7 @@ class Viewer:
             self._section.forget()
             self._clashes.suggest_tolerance(bounds.diagonal)
             if layers.collisions and 2 * len(sight.paired) > sight.poses.objects:
-                self._controls.collisions.value = False  # red would tell nothing
+                assign(self._controls.collisions, value=False)  # red would tell nothing
                 self._draw(info)
                 return
         self._pointer.follow(self._figures)
