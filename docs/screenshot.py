@@ -118,6 +118,7 @@ def house():
 
 def review(page):
     """Cut a house open and measure it; then look at a clash."""
+    page.set_viewport_size({"width": 1300, "height": HEIGHT})
     model = house()
     reach = 1.07 * np.linalg.norm(model.extents) / 2 / np.sin(np.radians(25))
     centre = model.bounds.mean(axis=0)
@@ -134,9 +135,9 @@ def review(page):
             cut("z")
             page.get_by_label("Measure").click()
             page.get_by_text("Click on two points").wait_for()
-            click(page, (0.3, 3.2, 4), *view)
+            click(page, (4.75, 3.2, 2), *view)
             page.locator("#pick-id").wait_for()
-            click(page, (4.5, 6, 4), *view)
+            click(page, (10.5, 4.1, 0.3), *view)
             page.locator("#pick-distance").wait_for()
             save(page, "section.jpg")
             cut("none")

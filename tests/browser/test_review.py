@@ -165,7 +165,7 @@ def test_models_come_and_go_in_a_narrow_window(page):
         page.get_by_label("Collisions").click()
         page.get_by_text("Red objects touch").wait_for()
 
-        page.get_by_text("Camera").click()
-        page.get_by_label("Id", exact=True).fill('"7"')
+        page.get_by_text("Camera", exact=True).click()
+        page.get_by_role("textbox").last.fill('"7"')
         press(page, "Frame")
         until(lambda: is_framed(BLUE))

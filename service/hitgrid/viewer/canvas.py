@@ -81,7 +81,7 @@ class Canvas:
         for name, (text, position) in labels.items():
             if name not in self._labels:
                 self._labels[name] = self._scene.add_label(
-                    f"/labels/{name}", text, anchor="bottom-left", font_screen_scale=1.2
+                    f"/{name} label", text, anchor="bottom-left", font_screen_scale=1.2
                 )
             self._labels[name].text, self._labels[name].position = text, position
 

@@ -18,6 +18,7 @@ from hitgrid.viewer.sight import Sight
 from hitgrid.viewer.stage import Stage
 
 _PIN = 0.04  # of the stage's radius
+_CLEARANCE = 0.01  # on the stage, or the box about a box would be lost in its edges
 _FADED = (150, 165, 190, 22)
 _PAIR = {"orange": (255, 140, 40, 255), "blue": (60, 160, 255, 255)}
 _SEE_THROUGH = 110  # the larger of a pair, which may hide the other
@@ -66,7 +67,9 @@ def compose(sight: Sight, tools: Tools, limit: int) -> Picture:
         _add_marks(picture, tools.marks, stage)
         if (key := tools.marks[-1].id) in ids:
             row = ids.index(key)
-            box = outlines.boxes(cast.bases[[row]] * cast.figures[row].half, cast.positions[[row]])
+            bases = cast.bases[[row]]
+            halves = cast.figures[row].half + _CLEARANCE / np.linalg.norm(bases, axis=1)
+            box = outlines.boxes(bases * halves, cast.positions[[row]])
             picture.lines["picked"] = cut_strokes(box, plane)
     return picture
 
@@ -104,6 +107,6 @@ def _add_marks(picture: Picture, marks: tuple[Mark, ...], stage: Stage) -> None:
     picture.lines["marks"] = stage.place(outlines.pins(points, normals, _PIN * stage.radius))
     if len(marks) == 2:
         picture.lines["measure"] = stage.place(points)[None]
-        picture.labels["measure"] = length_between(*marks), stage.place(points).mean(axis=0)
+        picture.labels["mark"] = length_between(*marks), stage.place(points).mean(axis=0)
     elif marks[0].snap:
-        picture.labels["snap"] = marks[0].snap, stage.place(points[0])
+        picture.labels["mark"] = marks[0].snap, stage.place(points[0])
