@@ -120,38 +120,38 @@ class Framing:
 
     def _aim(self, camera: CameraHandle, offset: Array) -> None:
         if self.stage is not self._home:
-            offset = offset * _distance(camera.fov, camera.aspect) / np.linalg.norm(offset)
+            offset = offset * self._distance(camera.aspect) / np.linalg.norm(offset)
         with camera.client.atomic():
             camera.position, camera.look_at = offset, np.zeros(3)
 
-    def _welcome(self, client: ClientHandle) -> None:
+    async def _welcome(self, client: ClientHandle) -> None:
         """A page that is opened or reloaded shows the whole world, unless another is watching."""
         if self._home:
             return
         if len(self._window.get_clients()) == 1:
             self._want("")
-        self._aim(client.camera, self._window.initial_camera.position)
-        aspect = client.camera.aspect
+        initial, aspect = self._window.initial_camera.position, client.camera.aspect
 
         @client.camera.on_update
-        def _keep_framed(camera: CameraHandle) -> None:
-            """The panel takes its share of a new page only after the first camera is reported."""
+        async def _keep_framed(camera: CameraHandle) -> None:
+            """A new page gets its panel and its initial camera after it has reported a camera."""
             nonlocal aspect
             before, aspect = aspect, camera.aspect
-            distance = float(np.linalg.norm(camera.position))
-            if aspect != before and math.isclose(
-                distance, _distance(camera.fov, before), rel_tol=1e-3
-            ):
+            was_fitted = math.isclose(
+                math.hypot(*camera.position), self._distance(before), rel_tol=1e-3
+            )
+            is_due = np.allclose(camera.position, initial) or (was_fitted and aspect != before)
+            if is_due and np.allclose(camera.look_at, 0, atol=1e-4):
                 self._aim(camera, camera.position)
+
+    def _distance(self, aspect: float) -> float:
+        """From which the stage fits both the picture's height and its width."""
+        slope = math.tan(self._window.initial_camera.fov / 2) * min(aspect or 1, 1)
+        return _BORDER * RADIUS / math.sin(math.atan(slope))
 
 
 def _offset(camera: CameraHandle) -> Array:
     return camera.position - camera.look_at
-
-
-def _distance(fov_y: float, aspect: float) -> float:
-    """From which the stage fits both the picture's height and its width."""
-    return _BORDER * RADIUS / math.sin(math.atan(math.tan(fov_y / 2) * min(aspect or 1, 1)))
 
 
 def _named(subject: str, ids: Collection[Id]) -> list[Id]:
