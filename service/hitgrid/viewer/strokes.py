@@ -1,5 +1,6 @@
 """Sorts clouds, lines and the edges of surfaces into what a browser draws with one pen."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -40,10 +41,12 @@ def sort_into_pens(cast: Cast, plane: Array | None) -> tuple[dict[Pen, Array], l
         if total > most:
             notes.append(f"Showing {most:,} of {total:,} {_NOUNS[ends]}")
         for row, figure in figures.items():
-            sample = figure.sample[: -(-figure.total * most // total)]
+            # viser gives these no opacity. So they take the backdrop's colour, and clouds thin out.
+            opacity = cast.colours[row, 3] / 255
+            colour = (_BACKDROP + (cast.colours[row, :3] - _BACKDROP) * opacity).astype(int)
+            count = min(figure.total, figure.total * most / total) * (opacity if ends == 1 else 1)
+            sample = figure.sample[: math.ceil(count)]
             radius = figure.radius * abs(np.linalg.det(cast.bases[row])) ** (1 / 3)
-            # These have no opacity in viser, so they fade into the backdrop.
-            colour = _BACKDROP + (cast.colours[row, :3] - _BACKDROP) * cast.colours[row, 3] // 255
             pen = Pen(ends, tuple(colour.tolist()), float(f"{radius:.1e}") * (radius > _FINEST))
             drawn[pen].append(cut_strokes(cast.place(row, sample), plane))
     pens = {pen: np.concatenate(parts) for pen, parts in drawn.items()}
