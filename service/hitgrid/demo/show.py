@@ -8,6 +8,7 @@ from viser import GuiApi
 from hitgrid.client import Client
 from hitgrid.demo.aquarium import Aquarium
 from hitgrid.demo.water import HOME, fill_with_water
+from hitgrid.viewer.readout import assign
 from hitgrid.viewer.viewer import FRAME_SECONDS, Viewer
 from hitgrid.viewer.window import open_window
 
@@ -24,7 +25,7 @@ class _Clock:
             gui.add_button("Step").on_click(lambda _: self._step())
 
     def _step(self) -> None:
-        self._paused.value = True  # type: ignore[misc]  # mypy misses viser's setter
+        assign(self._paused, value=True)
         self._steps.release()
 
     def is_due(self) -> bool:
@@ -39,5 +40,11 @@ def run_show(url: str, port: int, announce: Callable[[str], None], *, paused: bo
         fill_with_water(window)
         viewer = Viewer(window, world, WORLD, home=HOME, notify=True)
         clock = _Clock(window.gui, paused=paused)
+
+        def before_frame() -> None:
+            aquarium.keep_stocked()
+            if clock.is_due():
+                aquarium.step()
+
         announce(window.url)
-        viewer.run(lambda: aquarium.step() if clock.is_due() else None)
+        viewer.run(before_frame)
