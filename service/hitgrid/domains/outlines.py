@@ -10,8 +10,10 @@ from hitgrid.geometry.convex.halfspaces import Planes
 from hitgrid.geometry.queries.ray import Ray
 from hitgrid.geometry.screen.cones import GRAIN, Cone, cone_from, direction_through
 from hitgrid.geometry.screen.outlines import Outline, Sides, nearest_outline
-from hitgrid.geometry.vectors import dot
+from hitgrid.geometry.vectors import ZERO, along, dot, unit
 from hitgrid.jit import inline, kernel
+
+_TILT = 1e-7
 
 
 @kernel
@@ -51,6 +53,9 @@ def list_outlines(
 
 @inline
 def _put(out_hits: HitRows, row: int, cone: Cone, slot: int, found: Outline) -> None:
-    ray = Ray(found.spot.point, direction_through(cone, found.spot.point), False, True)
+    way = direction_through(cone, found.spot.point)
+    if found.normal != ZERO:  # a round outline's is square to the ray, and is to stay outwards
+        way = along(way, unit(found.normal), -_TILT)
+    ray = Ray(found.spot.point, way, False, True)
     put_hit(out_hits, row, Hit(slot, 0.0, found.normal, found.triangle), ray)
     out_hits[row, DISTANCE] = dot(ray.origin, cone.direction)
