@@ -80,7 +80,7 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
         reads(page, pick_id='"wall"')
         assert page.text_content("#pick-point").endswith(", 1.600")
 
-        page.get_by_label("Measure").click()
+        page.get_by_role("checkbox", name="Measure").click()
         reads(page, pick="Click on two points.")
         page.mouse.click(*pixel_of(page, (0, 0, 0)) + np.array([-3, 3]))
         reads(page, pick_snap="vertex")
@@ -107,6 +107,9 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
         reads(page, pick_id='"post"')
         page.get_by_role("button", name="1. (0.").click()
         reads(page, clash_blue='"wall"')
+        page.get_by_label("Go to").first.fill("slab")
+        page.get_by_role("option", name="post / slab").click()
+        reads(page, clash_blue='"slab"')
         press(page, "All")
         reads(page, clash="")
     assert len(viewer.log.read_text().splitlines()) == 1
@@ -159,13 +162,22 @@ def test_models_come_and_go_in_a_narrow_window(page):
         reads(page, notice="", pick="Click on something.")
         settled(page, BLUE)
 
-        page.get_by_label("Contacts").click()
+        page.get_by_role("checkbox", name="Contacts").click()
         page.get_by_text("Magenta pins are contacts").wait_for()
         until(lambda: len(pixels_of(page, MAGENTA, inset=0)) > 10)
-        page.get_by_label("Collisions").click()
+        page.get_by_role("checkbox", name="Collisions").click()
         page.get_by_text("Red objects touch").wait_for()
 
         page.get_by_text("Camera", exact=True).click()
         page.get_by_role("textbox").last.fill('"7"')
         press(page, "Frame")
+        until(lambda: is_framed(BLUE))
+
+        world.update(remove=["a"], patch=[{"id": "b", "position": [0, 9000, 0]}])
+        world.update(patch=[{"id": "7", "position": [0, 9001, 0], "scale": [3, 3, 3]}])
+        page.get_by_role("checkbox", name="Collisions").click()
+        page.get_by_role("checkbox", name="Contacts").click()
+        reads(page, status="2 objects, tick 0")
+        until(lambda: len(pixels_of(page, BLUE)) == 0)  # what merely moves is not chased
+        visit(page, page.url)
         until(lambda: is_framed(BLUE))
