@@ -124,3 +124,9 @@ def test_the_advice_reaches_the_command_line(command, server, room, tmp_path):
     assert finished.returncode == 1
     assert finished.stderr.startswith("hitgrid: scan.pcd: it is a PCD")
     assert_named(finished.stderr, "PCD")
+
+
+@pytest.mark.parametrize(("signature", "name"), [(b"LASF", "LAS"), (b"ASTM-E57", "E57")])
+def test_a_scan_is_named(signature, name):
+    with pytest.raises(InvalidInputError, match=f"{name}.*binary PLY"):
+        hitgrid.World().import_file(signature + bytes(400), radius=0.1)

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 import hitgrid
 from hitgrid.jit import Budget, OutOfTimeError
+from hitgrid.world.queries import snapping
 
 SEEDS = range(6)
 BOTH = ["vertex", "edge"]
@@ -264,3 +265,49 @@ def test_a_table_is_not_built_in_a_brief_try():
     found = "vertex", 0, (2.5, 0, 0)
     assert snap_at(world, (2.5, 0, 0)) == found
     assert Budget(is_brief=True).run(snap_at, world, (2.5, 0, 0)) == found
+
+
+_PLAN = {
+    "camera": {"position": [-1, 0, 9], "target": [-1, 0, 0], "ortho_height": 4},
+    "viewport": {"width": 400, "height": 400},
+    "snap": ["vertex"],
+}
+
+
+@pytest.mark.parametrize("segments", [[[0, 1], [1, 2]], [[1, 2], [0, 1]]])
+def test_an_elbow_does_not_hide_the_foot_of_its_riser(segments):
+    world, vertices = hitgrid.World(), [[-0.5, -0.3, -3], [0, 0, 0], [0.05, 0.03, -3]]
+    world.put_mesh("pipe", vertices=vertices, segments=segments, radius=0.1)
+    world.update(upsert=[{"id": 1, "shape": {"type": "mesh", "mesh": "pipe"}}])
+    assert world.pick(**_PLAN, mouse={"x": 305.5, "y": 197}, radius=2).snap.point == (
+        0.05,
+        0.03,
+        -3,
+    )
+
+
+def test_many_new_hulls_take_few_searches(monkeypatch):
+    world, rng, searches = hitgrid.World(), np.random.default_rng(0), []
+    hulls = [{"type": "hull", "points": rng.normal(0, 0.01, (4, 3))} for _ in range(40)]
+    world.update(
+        upsert=[{"id": at, "shape": hull, "position": [0, 0, -at]} for at, hull in enumerate(hulls)]
+    )
+    search = snapping.snap_one
+    monkeypatch.setattr(snapping, "snap_one", lambda *given: searches.append(1) or search(*given))
+    assert world.pick(**_PLAN, mouse={"x": 310, "y": 200}, radius=20, crease_angle=180).snap is None
+    assert len(searches) == 2
+
+
+def test_a_snap_is_the_same_before_its_mesh_has_a_table(monkeypatch):
+    world, heights = hitgrid.World(), np.random.default_rng(3).uniform(0, 0.2, 400)
+    world.put_mesh(
+        "land", heightfield={"heights": heights, "size": [20, 20], "spacing": [0.1, 0.1]}
+    )
+    land = {"id": 1, "shape": {"type": "mesh", "mesh": "land"}, "rotation": [1, 0, 0, 1]}
+    world.update(upsert=[land])
+    click = _PLAN | {"mouse": {"x": 333, "y": 277}, "radius": 9}
+    with monkeypatch.context() as patched:
+        patched.setattr(snapping, "_SECONDS_ON_TABLES", 0.0)
+        without = world.pick(**click).snap
+    assert without is not None
+    assert [world.pick(**click).snap for _ in range(2)] == [without, without]

@@ -20,7 +20,7 @@ from hitgrid.domains.hit_lists import COLUMNS, MISSED, SLOT, Hit
 from hitgrid.domains.outlooks import Outlook, sight_of
 from hitgrid.geometry.bodies import BOX, HULL, MESH, OBB, Body, body_at, model_at
 from hitgrid.geometry.convex.halfspaces import shortfall
-from hitgrid.geometry.features.neighbours import is_in_piece, new_stack, next_leaf, restart
+from hitgrid.geometry.features.neighbours import new_stack, next_leaf, restart, share_a_piece
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE, Ray, cast_at, cast_at_cut
@@ -141,10 +141,10 @@ def _is_before(hit: Hit, ray: Ray, distance: float, depth: float) -> bool:
 
 
 @inline
-def _is_own_piece(owner: Owner, hit: Hit, point: Vec, slack: float) -> bool:
+def _is_own_piece(owner: Owner, hit: Hit, hit_point: Vec, point: Vec, slack: float) -> bool:
     if hit.slot != owner.slot or not has_round_pieces(owner.mesh):
         return False
-    return hit.triangle < 0 or is_in_piece(owner.mesh, hit.triangle, point, slack)
+    return hit.triangle < 0 or share_a_piece(owner.mesh, point, hit_point, slack)
 
 
 @linked
@@ -161,7 +161,9 @@ def _blocker_of(onlooker: Onlooker, owner: Owner, point: Vec, depth: float) -> H
         if _is_before(hit, ray, distance, depth):
             return hit
     hit = first_hit(outlook, ray, distance - depth)
-    if _is_own_piece(owner, hit, point, depth):
+    if _is_own_piece(
+        owner, hit, along(point, ray.direction, hit.distance - distance), point, depth
+    ):
         hits = _new_hits()
         is_alone = list_hits(outlook, ray, distance - depth, hits) < 2
         hit = (
@@ -263,7 +265,10 @@ def _share_behind(
             across = sub(along(ray.origin, ray.direction, again.distance), entry)
             chord = Ray(entry, unit(across), False, True)
             hides = cast_at(bodies, row, chord, length(across)).distance > length(across)
-        hides = hides and not _is_own_piece(owner, again, trial, 0.0)
+        met = along(trial, ray.direction, again.distance - distance)
+        hides = hides and not _is_own_piece(
+            owner, again, met, trial, 4 * _rounding(onlooker.cone, met)
+        )
         low, high = (share, high) if hides else (low, share)
         if low == high:
             break

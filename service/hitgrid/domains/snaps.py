@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Slots, Vectors
+from hitgrid.arrays import Addresses, Slots, Vectors
 from hitgrid.domains.cones import NO_MORE, new_object_walk, next_object, objects_near
 from hitgrid.domains.dda import first_hit
 from hitgrid.domains.filters import NO_GROUP, filter_at
@@ -80,8 +80,9 @@ from hitgrid.geometry.vectors import (
 from hitgrid.jit import inline, kernel, linked, scratch
 
 NOTHING, VERTEX, EDGE = range(3)
-NEEDS_TABLE, NEEDS_HULL = 3, 4
-"""In place of a kind of feature: a model must first be given its `sharpness` or its `hull_mesh`."""
+MOST_LACKING = 256
+"""A search lists up to so many meshes that lack their `sharpness`, which only speeds it up; and,
+inverted and so negative, hulls that lack their `hull_mesh`, which it has had to pass over."""
 
 _AS_DEEP = 1e-9  # of their distance: points that are this close in depth tie
 _SPARE_PIXELS = 0.01  # for rounding
@@ -102,6 +103,7 @@ class _Search(NamedTuple):
     crease: float
     recent: Vectors
     owners: Slots  # of those
+    lacking: Addresses  # how many it has, and then those models
 
 
 @kernel
@@ -112,8 +114,9 @@ def snap_one(
     flags: tuple[bool, bool, bool, bool],
     radius: float,
     crease: float,
+    out_lacking: Addresses,
 ) -> tuple[int, int, Vec]:
-    """The kind of feature, its object's slot, and its point; or a need, and the model's address.
+    """The kind of feature, its object's slot, and its point.
 
     `crease` is the sharpness that an edge must exceed.
     """
@@ -125,14 +128,14 @@ def snap_one(
     cone, suspect = cone_from(rows), _new_suspect()
     shadows, suspect[0] = no_shadows(new_shadow_planes(), new_shadow_sizes()), MISSED
     onlooker = Onlooker(outlook, cone, exits, backfaces, shadows, suspect)
-    search = _Search(onlooker, _with_spare_plane(cone), crease, _new_recent(), _new_owners())
-    search.owners[:] = MISSED
+    search = _Search(
+        onlooker, _with_spare_plane(cone), crease, _new_recent(), _new_owners(), out_lacking
+    )
+    search.owners[:], out_lacking[0] = MISSED, 0
     hit = first_hit(outlook, Ray(cone.origin, cone.direction, exits, backfaces), math.inf)
     veil = no_veil() if hit.slot == MISSED else _veil_of(onlooker, hit, cube, radius)
     for kind in range(VERTEX if wants_vertex else EDGE, (EDGE if wants_edge else VERTEX) + 1):
-        need, best = _nearest(search, kind, hit.slot, veil, cube, radius)
-        if need != NOTHING:
-            return need, best.slot, ZERO
+        best = _nearest(search, kind, hit.slot, veil, cube, radius)
         if best.slot != MISSED and kind == EDGE:
             return kind, best.slot, add(cone.origin, best.spot.point)
         if best.slot != MISSED:  # placed afresh, so that it does not depend on the camera
@@ -154,17 +157,14 @@ def _veil_of(onlooker: Onlooker, hit: Hit, cube: int, radius: float) -> Veil:
     cone, (bodies, row) = onlooker.cone, sight_of(onlooker.outlook, hit.slot)
     body = body_at(bodies, row, cone.origin)
     is_entered = is_polyhedron(body) and dot(hit.normal, cone.direction) < 0
-    if hit.triangle == CAP or not (is_entered or body.form == MESH) or _need_of(body) != NOTHING:
+    if hit.triangle == CAP or not (is_entered or body.form == MESH) or _lacks_mesh(body):
         return no_veil()
     mesh, point = _as_mesh(body, cube), times(cone.direction, hit.distance)
     return no_veil() if has_round_pieces(mesh) else veil_at(cone, mesh, point, hit.normal, radius)
 
 
 @inline
-def _nearest(
-    search: _Search, kind: int, first: int, veil: Veil, cube: int, radius: float
-) -> tuple[int, _Best]:
-    """What a model needs, with its address for a slot; or else `NOTHING`, and the best."""
+def _nearest(search: _Search, kind: int, first: int, veil: Veil, cube: int, radius: float) -> _Best:
     outlook, cone, slot = search.onlooker.outlook, search.cone, first
     walk = objects_near(outlook.scene, cone, new_object_walk())
     best, is_first = _Best(MISSED, Spot(radius, ZERO), ZERO), first != MISSED
@@ -174,7 +174,7 @@ def _nearest(
         if not is_first:
             slot = next_object(walk, best.spot.gap)
             if slot == NO_MORE:
-                return NOTHING, best
+                return best
             if slot == first:
                 continue
         (bodies, row), is_first = sight_of(outlook, slot), False
@@ -185,21 +185,36 @@ def _nearest(
         if not (body.form == MESH or is_polyhedron(body)):
             continue
         if may_reach(cone, centre, half, best.spot.gap):
-            if _need_of(body) != NOTHING:
-                return _need_of(body), _Best(body.model, best.spot, ZERO)
+            if _lacks_mesh(body):
+                if _note(search.lacking, ~body.model):
+                    return best
+                continue
+            if _lacks_table(body) and 2 * search.lacking[0] < MOST_LACKING:
+                _note(search.lacking, body.model)
             owner = Owner(slot, _as_mesh(body, cube), 2 * length(half))
             best = _improved(search, owner, kind, best)
 
 
 @inline
-def _need_of(body: Body) -> int:
-    if body.form == HULL:
-        return NEEDS_HULL if model_at(body.model)["hull_mesh"] == NO_MODEL else NOTHING
+def _lacks_mesh(body: Body) -> bool:
+    return body.form == HULL and bool(model_at(body.model)["hull_mesh"] == NO_MODEL)
+
+
+@inline
+def _lacks_table(body: Body) -> bool:
     if body.form != MESH:
-        return NOTHING
+        return False
     model = model_at(body.model)
     is_large = model["face_corners"] == 3 and len(faces_in(model["faces"])) > FEW_FACES
-    return NEEDS_TABLE if is_large and model["sharpness"] == NO_TABLE else NOTHING
+    return bool(is_large and model["sharpness"] == NO_TABLE)
+
+
+@inline
+def _note(lacking: Addresses, model: int) -> bool:
+    """Returns whether the list is full."""
+    lacking[0] = min(lacking[0] + 1, MOST_LACKING)
+    lacking[lacking[0]] = model
+    return bool(lacking[0] == MOST_LACKING)
 
 
 @inline

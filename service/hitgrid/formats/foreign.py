@@ -15,6 +15,7 @@ class Foreign(NamedTuple):
 _REMARKS = rb"\s*+(?:#[^\r\n]*+\s*+)*+"
 _PCD = _REMARKS + rb"(?:VERSION[ \t][^\r\n]*+" + _REMARKS + rb")?(?:FIELDS|COLUMNS)[ \t]"
 _STEP = rb"\s*+(?:/\*.*?\*/\s*+)*+ISO-10303"
+_TO_PLY = "convert it to a binary PLY, as PDAL can, and give a radius"
 _FOREIGN = (  # the first that matches
     Foreign(
         _PCD,
@@ -23,6 +24,8 @@ _FOREIGN = (  # the first that matches
         "or give it a surface: pcl_normal_estimation cloud.pcd normals.pcd -k 20 && "
         "pcl_poisson_reconstruction normals.pcd mesh.vtk && pcl_vtk2ply mesh.vtk mesh.ply",
     ),
+    Foreign(rb"LASF", "a LAS or LAZ scan", _TO_PLY),
+    Foreign(rb"ASTM-E57", "an E57 scan", _TO_PLY),
     Foreign(
         _STEP + rb"(?>.*?FILE_SCHEMA)[\s(']*+IFC",
         "an IFC file",

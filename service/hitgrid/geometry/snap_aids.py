@@ -1,26 +1,30 @@
 """What snapping needs of a model beyond its tree. Each is built when a pick first needs it."""
 
+import math
 from functools import cache
 from itertools import product
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from hitgrid.arrays import Vectors
 from hitgrid.geometry.convex.hulls import hull_triangles
-from hitgrid.geometry.features.sharpness import FEW_FACES, sharpness_table
+from hitgrid.geometry.features.sharpness import FEW_FACES, SharpnessTable
 from hitgrid.geometry.models import Aid, MeshModel, ShapeModel, TriangleMeshModel
 from hitgrid.geometry.round_models import LinesModel
 from hitgrid.jit import span_of
 
+_tables: WeakKeyDictionary[MeshModel, SharpnessTable] = WeakKeyDictionary()
 
-def attach_sharpness(mesh: ShapeModel) -> None:
-    """Give a mesh of triangles its table."""
 
-    def build() -> Aid:
-        table = sharpness_table(mesh.address, len(mesh.array("nodes")))
-        return Aid(table, span_of(table)[0], table.nbytes)
-
-    mesh.attach_aid("sharpness", build)
+def work_on_sharpness(mesh: MeshModel, deadline: float) -> None:
+    """Fill in a mesh's table until a time of `monotonic`, and attach it if it is then whole."""
+    shared = getattr(mesh, "original", mesh)
+    if (table := _tables.get(shared)) is None:
+        table = _tables[shared] = SharpnessTable(shared.address, len(mesh.array("nodes")))
+    if table.fill_until(deadline):
+        rows = table.rows
+        mesh.attach_aid("sharpness", lambda: Aid(rows, span_of(rows)[0], rows.nbytes))
 
 
 def attach_hull_mesh(model: ShapeModel) -> None:
@@ -44,5 +48,5 @@ def _mesh_around(corners: Vectors) -> MeshModel:
         return LinesModel(corners, np.array([[0, len(corners) - 1]]), 0.0)
     mesh = TriangleMeshModel(corners, triangles)
     if len(triangles) > FEW_FACES:
-        attach_sharpness(mesh)
+        work_on_sharpness(mesh, math.inf)
     return mesh

@@ -6,23 +6,20 @@ import numpy as np
 
 from hitgrid.arrays import Integers
 from hitgrid.geometry.bodies import Body, model_at, points_in
+from hitgrid.geometry.convex.simplex import nearest_on_segment
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
 from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, all_corners, faces_of, nodes_in
 from hitgrid.geometry.vectors import (
     Vec,
     add,
-    along,
     apply,
     as_vec,
-    dot,
     greater,
     inverse,
     largest,
     length,
     lengths,
-    lesser,
     splat,
-    square,
     sub,
     transpose,
 )
@@ -69,24 +66,23 @@ def next_leaf(model: Any, low: Vec, high: Vec, stack: Integers) -> tuple[int, in
 
 
 @linked
-def is_in_piece(mesh: Body, number: int, point: Vec, slack: float) -> bool:
-    """Whether the ball or the capsule of that number, in a cloud or in lines, holds a point."""
+def share_a_piece(mesh: Body, one: Vec, other: Vec, slack: float) -> bool:
+    """Whether some ball or capsule of a cloud or of lines holds both of two points."""
     model, to_local, stack, work = model_at(mesh.model), inverse(mesh.basis), new_stack(), 0
-    local = apply(to_local, sub(point, mesh.centre))
+    one, other = apply(to_local, sub(one, mesh.centre)), apply(to_local, sub(other, mesh.centre))
     radius = model["radius"] + slack * largest(lengths(transpose(to_local)))
     restart(stack)
     while True:
-        first, stop = next_leaf(model, add(local, splat(radius)), sub(local, splat(radius)), stack)
+        first, stop = next_leaf(model, add(one, splat(radius)), sub(one, splat(radius)), stack)
         if first == stop:
             return False
         work = metered(work, 60)
         for face in faces_in(model["faces"])[first:stop]:
-            if face["number"] == number:
-                start, end, _ = corners_of(face, points_in(model["vertices"]))
-                way, offset = sub(end, start), sub(local, start)
-                share = (
-                    lesser(greater(dot(offset, way) / square(way), 0.0), 1.0)
-                    if end != start
-                    else 0.0
-                )
-                return bool(length(along(offset, way, -share)) <= radius)
+            start, end, _ = corners_of(face, points_in(model["vertices"]))
+            if greater(_gap_to(start, end, one), _gap_to(start, end, other)) <= radius:
+                return True
+
+
+@inline
+def _gap_to(start: Vec, end: Vec, point: Vec) -> float:
+    return length(nearest_on_segment(sub(start, point), sub(end, point))[0])

@@ -5,6 +5,8 @@ k times as much as another multiplies no sharpness by more than k.
 """
 
 import math
+import threading
+from time import monotonic
 
 import numpy as np
 
@@ -31,15 +33,34 @@ FEW_FACES = 64
 """A mesh that has no more needs no table."""
 _ROW = np.dtype([("children", "f4", WIDTH)])
 _row_at, _ROW_BYTES = dereferencer(_ROW), _ROW.itemsize
-_GRAIN = 256
+_GRAIN, _NODES_AT_ONCE = 256, 2048
 
 
-def sharpness_table(address: int, nodes: int) -> Array:
+class SharpnessTable:
     """A row for each node of a mesh of triangles, with a number for each child."""
-    table = np.zeros((nodes, WIDTH), np.float32)
-    in_chunks(lambda start, stop: _fill_leaves(address, start, stop, table), nodes, _GRAIN)
-    _fill_branches(address, table)
-    return table
+
+    def __init__(self, address: int, nodes: int) -> None:
+        self.rows, self._address = np.zeros((nodes, WIDTH), np.float32), address
+        self._done, self._is_whole, self._lock = 0, False, threading.Lock()
+
+    def fill_until(self, deadline: float) -> bool:
+        """Go on until a time of `monotonic`, unless another thread is. Returns if it is whole."""
+        if self._lock.locked():
+            return False
+        with self._lock:
+            while not self._is_whole and monotonic() < deadline:
+                self._fill_more()
+            return self._is_whole
+
+    def _fill_more(self) -> None:
+        done, count = self._done, min(_NODES_AT_ONCE, len(self.rows) - self._done)
+        in_chunks(
+            lambda a, b: _fill_leaves(self._address, done + a, done + b, self.rows), count, _GRAIN
+        )
+        self._done += count
+        if self._done == len(self.rows):
+            _fill_branches(self._address, self.rows)
+            self._is_whole = True
 
 
 @inline
