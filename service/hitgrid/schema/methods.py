@@ -25,6 +25,7 @@ from hitgrid.schema.inputs import (
     VectorLike,
 )
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
+from hitgrid.schema.planning import Checked, Separation
 from hitgrid.schema.replies import (
     Collisions,
     Domains,
@@ -309,6 +310,37 @@ class _Declared:
         at_tick: float | VectorLike | None = None,
     ) -> NearestHits:
         """Find the object that is nearest to each point."""
+
+    @performs(operations.CHECK)
+    def check(
+        self,
+        *,
+        ids: IdsLike,
+        positions: RowsLike | None = None,
+        rotations: RowsLike | None = None,
+        matrices: RowsLike | None = None,
+        margin: float | None = None,
+        distances: bool = False,
+        max_distance: float | None = None,
+    ) -> Checked:
+        """Find which of many sets of poses would collide, and change nothing.
+
+        For n sets of k objects, columns may have the shapes (n, k, 3), (n, k, 4) and (n, k, 16).
+        """
+
+    @performs(operations.DISTANCE)
+    def distance(
+        self,
+        *,
+        a: IdsLike,
+        b: IdsLike | None = None,
+        max_distance: float | None = None,
+        mask: int | None = None,
+        exclude: IdsLike | None = None,
+        exclude_group: int | None = None,
+        at_tick: float | None = None,
+    ) -> Separation:
+        """Find the nearest two objects, one from each list."""
 
     @performs(operations.PUT_MESH, _with_file_read)
     def put_mesh(

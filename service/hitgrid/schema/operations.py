@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from hitgrid.schema import batches, meshes, replies, requests
+from hitgrid.schema import batches, meshes, planning, replies, requests
 from hitgrid.schema.fields import RequestModel
 from hitgrid.schema.objects import Update
 
@@ -18,7 +18,7 @@ class Effect(Enum):
     QUERY = auto()
     """Answers a question about a place."""
     LIST = auto()
-    """Lists or downloads what the world holds."""
+    """Tells of what the world holds, as no guest may ask."""
     WRITE = auto()
     """Changes a world that exists."""
     CREATE = auto()
@@ -226,6 +226,26 @@ NEAREST_MANY = Operation(
     "Find the object that is nearest to each point",
     {"points": [[0, 0, 0], [0, 1, 10]], "signed": True},
 )
+CHECK = Operation(
+    "check",
+    "POST",
+    "/check",
+    Effect.LIST,
+    planning.Check,
+    planning.Checked,
+    "Find which of many sets of poses would collide, and change nothing",
+    {"ids": ["dolphin"], "positions": [[0, 0, 10], [5, 0, 10]], "distances": True},
+)
+DISTANCE = Operation(
+    "distance",
+    "POST",
+    "/distance",
+    Effect.LIST,
+    planning.DistanceQuery,
+    planning.Separation,
+    "Find the nearest two objects, one from each list",
+    {"a": ["dolphin"]},
+)
 PUT_MESH = Operation(
     "put_mesh",
     "PUT",
@@ -290,4 +310,6 @@ OPERATIONS: dict[str, Operation[Any]] = {
     declared.name: declared for declared in list(vars().values()) if isinstance(declared, Operation)
 }
 QUERIES = {name: operation for name, operation in OPERATIONS.items() if operation.is_query}
-batches.BATCHABLE.update({each.name: each for each in (UPDATE, TICK, COLLISIONS)} | QUERIES)
+batches.BATCHABLE.update(
+    {each.name: each for each in (UPDATE, TICK, COLLISIONS, CHECK, DISTANCE)} | QUERIES
+)
