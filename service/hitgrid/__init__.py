@@ -20,6 +20,7 @@ from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
+from hitgrid.schema.planning import Checked
 from hitgrid.schema.replies import (
     AllRayHits,
     Clashes,
@@ -66,6 +67,7 @@ __all__ = [
     "Batched",
     "Box",
     "Capsule",
+    "Checked",
     "Clashes",
     "Client",
     "Collisions",

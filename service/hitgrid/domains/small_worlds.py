@@ -61,7 +61,7 @@ def _find_pairs(
     objects = _list_bounds(bodies, keys, slots, margin / 2, order, bounds)
     count = unsure = passed = work = 0
     for row in range(objects):
-        a, found = order[row], _overlapping_after(bounds, row, objects, near)
+        a, found = order[row], overlapping_after(bounds, row, objects, near)
         work = metered(work, 100 + 30 * found)
         for other in near[:found]:
             b = order[other]
@@ -82,7 +82,7 @@ def _find_pairs(
 def _list_bounds(
     bodies: Bodies, keys: Keys, slots: int, grown: float, out_order: Slots, out_bounds: Array
 ) -> int:
-    """The living slots in id order, and a column of bounds for each. Nothing meets later ones."""
+    """The living slots in id order, and a column of bounds for each."""
     count, is_sorted = 0, True
     for slot in range(slots):
         if bodies.alive[slot]:
@@ -90,18 +90,25 @@ def _list_bounds(
             out_order[count], count = slot, count + 1
     if not is_sorted:
         sort_by_key(out_order[:count], keys)
-    for row in range(count):
-        low, high = tight_box(bodies, out_order[row], grown)
-        out_bounds[0, row], out_bounds[1, row], out_bounds[2, row] = low
-        out_bounds[3, row], out_bounds[4, row], out_bounds[5, row] = high
-    for side in range(6):
-        for row in range(count, count + WIDTH):
-            out_bounds[side, row] = math.inf
+    put_bounds(bodies, out_order[:count], grown, out_bounds)
     return count
 
 
 @inline
-def _overlapping_after(bounds: Array, row: int, stop: int, out_rows: Array) -> int:
+def put_bounds(bodies: Bodies, slots: Slots, grown: float, out_bounds: Array) -> None:
+    """A column for each slot: its low corner, then its high one. Nothing meets later columns."""
+    for row, slot in enumerate(slots):
+        low, high = tight_box(bodies, slot, grown)
+        out_bounds[0, row], out_bounds[1, row], out_bounds[2, row] = low
+        out_bounds[3, row], out_bounds[4, row], out_bounds[5, row] = high
+    for side in range(6):
+        for row in range(len(slots), len(slots) + WIDTH):
+            out_bounds[side, row] = math.inf
+
+
+@inline
+def overlapping_after(bounds: Array, row: int, stop: int, out_rows: Array) -> int:
+    """List the later columns whose boxes meet one's. It may go on a little past `stop`."""
     x, y, z, far_x, far_y, far_z = bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]
     low, high, count = (x[row], y[row], z[row]), (far_x[row], far_y[row], far_z[row]), 0
     for at in range(row + 1, stop, WIDTH):

@@ -11,6 +11,7 @@ from pydantic import Field, PlainValidator, TypeAdapter, field_validator
 from hitgrid.errors import ConflictError, FieldError, HitgridError, InvalidInputError
 from hitgrid.limits import Limits
 from hitgrid.schema.fields import RequestModel
+from hitgrid.schema.planning import Check
 from hitgrid.schema.requests import Many, Select
 
 if TYPE_CHECKING:
@@ -35,7 +36,9 @@ class Call(NamedTuple):
 
     @property
     def rays(self) -> int:
-        """Its rays, or the rows that count as such."""
+        """Its rays, or the rows or the sets that count as such."""
+        if isinstance(self.request, Check):
+            return self.request.sets
         return self.request.rows if isinstance(self.request, Many) else 0
 
     def path(self, index: int) -> str:

@@ -76,6 +76,8 @@ def _record_reader(kind: Any, body_format: Format) -> Reader:
 def _column(column: Column, body_format: Format, sent: Any) -> Array:
     if isinstance(sent, dict):
         return unpack(sent, column.width).copy()  # writable, as the library's are
+    if column.nullable and column.width:
+        sent = [row or [None] * column.width for row in sent]
     ids = np.array(sent, object).reshape((-1, column.width) if column.width else -1)
     # MessagePack would have packed the ids of a world that holds only integers. JSON cannot tell.
     if body_format is Format.JSON and set(map(type, ids.flat)) <= {int}:

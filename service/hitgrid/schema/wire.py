@@ -181,7 +181,7 @@ def join_results(results: list[bytes], body_format: Format) -> bytes:
 def _document(value: Any, write: Callable[[Array, bool], Any], *, nullable: bool = False) -> Any:
     """`value` as dicts and lists, with each column as `write` gives it."""
     if isinstance(value, np.ndarray):
-        return value.tolist() if value.dtype.hasobject else write(value, nullable)
+        return _listed_ids(value, nullable) if value.dtype.hasobject else write(value, nullable)
     if isinstance(value, list):
         return [item if type(item) in _AS_THEY_ARE else _document(item, write) for item in value]
     if isinstance(value, RequestModel):
@@ -226,6 +226,14 @@ def _layout(reply: type) -> list[tuple[str, bool, bool]]:
 
 def _has_nulls(hint: Any) -> bool:
     return hint.nullable if isinstance(hint, Column) else any(map(_has_nulls, get_args(hint)))
+
+
+def _listed_ids(column: Array, nullable: bool) -> Any:
+    """A missing pair is one null, as a missing row of numbers is."""
+    rows = column.tolist()
+    return (
+        [None if row[0] is None else row for row in rows] if nullable and column.ndim > 1 else rows
+    )
 
 
 def _listed(column: Array, nullable: bool) -> Any:

@@ -20,6 +20,7 @@ from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Pick, Tick
 from hitgrid.world.queries import (
     casting,
+    checking,
     collisions,
     listing,
     many,
@@ -58,6 +59,7 @@ _HANDLERS: dict[Operation[Any], Handler] = {
     operations.SWEEP_MANY: many.sweep_many,
     operations.OVERLAP_MANY: many.overlap_many,
     operations.NEAREST_MANY: many.nearest_many,
+    operations.CHECK: checking.check,
     operations.PUT_MESH: meshes.put_mesh,
     operations.MESHES: mesh_listing.meshes,
     operations.GET_MESH: mesh_listing.get_mesh,

@@ -11,7 +11,7 @@ _PARENT, _FIRST_CHILD, _NEXT, _PREVIOUS, _MARK = range(5)
 
 
 class Children:
-    """A change takes constant time, and a search follows what it finds. Only writes use it."""
+    """A change takes constant time, and a search follows what it finds. No two may overlap."""
 
     def __init__(self, table: Table) -> None:
         self._table = table

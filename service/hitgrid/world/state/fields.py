@@ -1,7 +1,7 @@
 """How an object's fields are kept in columns."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 import numpy as np
 import orjson
@@ -22,9 +22,10 @@ from hitgrid.geometry.bodies import (
 from hitgrid.geometry.bounds import fit
 from hitgrid.geometry.models import HullModel, MeshModel, ShapeModel
 from hitgrid.geometry.motion import find_starts
+from hitgrid.geometry.soundness import REACH_PER_COORDINATE
 from hitgrid.geometry.vectors import ZERO, Vec, length, load, quotient, splat
 from hitgrid.jit import in_chunks, kernel, refuse_if_brief
-from hitgrid.limits import MAX_LENGTH
+from hitgrid.limits import MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
 from hitgrid.world.state.state import State
@@ -59,7 +60,7 @@ class Writer:
             case "position":
                 self._set_positions(self._slots, np.asarray(values, np.float64))
             case "rotation":
-                self._write("rotation", _normalised(np.asarray(values, np.float64)))
+                self._write("rotation", unit_quaternions(np.asarray(values, np.float64)))
             case "matrix":
                 self._set_matrices(values)
             case "velocity":
@@ -165,12 +166,33 @@ def fit_bounds(state: State, slots: Slots) -> float:
 
 
 def check_reach(state: State, reach: float, where: str) -> None:
-    """Refuse bounds that are too large. There is room for the diagonal of the largest shape."""
-    if reach > 4 * state.limits.max_coordinate:
+    """Refuse bounds that are too large."""
+    if reach > REACH_PER_COORDINATE * state.limits.max_coordinate:
         raise state.limits.exceeded("max_coordinate", where, "a size, once scaled, is")
 
 
-def _normalised(quaternions: Quaternions) -> Array:
+def refuse_pose(state: State, field: str, subject: str, position: list[float]) -> NoReturn:
+    """Say why a child's pose in the world is not sound."""
+    if max(map(abs, position)) > state.limits.max_coordinate:
+        raise state.limits.exceeded("max_coordinate", field, f"{subject} is")
+    message = f"{subject} would be flat, or scaled outside {MIN_LENGTH:g} to {MAX_LENGTH:g}"
+    raise InvalidInputError.at(field, message)
+
+
+def refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
+    """Before they are given a rotation or a scale."""
+    table = state.table
+    has_matrix = table["has_matrix"][slots]
+    if state.has_parents:
+        has_matrix = np.where(table["parent"][slots], table["local_has_matrix"][slots], has_matrix)
+    if has_matrix.any():
+        id = state.ids.one(slots[has_matrix.argmax()])
+        message = f"object {id!r} is posed by a matrix; send it a new matrix or a new position"
+        raise InvalidInputError.at(field, message)
+
+
+def unit_quaternions(quaternions: Quaternions) -> Array:
+    """Rotations as the table holds them."""
     units = np.empty_like(quaternions)
     _normalise(quaternions, units)
     return units

@@ -146,6 +146,12 @@ class State:
         self._children = self._children or Children(self.table)
         return self._children
 
+    def families(self, slots: Slots) -> Slots:
+        """As `Children.families`, for queries, which take turns at it."""
+        wait_until_free(self._preparing)
+        with self._preparing:
+            return self.children.families(slots)
+
     @property
     def notes_turns(self) -> bool:
         """Whether the next tick may sweep a rotation. Between ticks, nobody knows yet."""

@@ -1,13 +1,10 @@
 """Children follow their parents: the table's poses are the world's, so no query knows of them."""
 
-from typing import NoReturn
-
 import numpy as np
 
 from hitgrid.arrays import Integers, Owners, Quaternions, Slots
-from hitgrid.errors import InvalidInputError
 from hitgrid.geometry.motion import NOT_TURNED, spins_since
-from hitgrid.geometry.poses import Pose, PoseColumns, basis_of, composed, load_pose, store_pose
+from hitgrid.geometry.poses import Pose, PoseColumns, composed, load_pose, store_pose
 from hitgrid.geometry.rotations import (
     Quaternion,
     after,
@@ -15,24 +12,16 @@ from hitgrid.geometry.rotations import (
     rotation_in,
     rotation_in_signs,
 )
+from hitgrid.geometry.soundness import is_sound
 from hitgrid.geometry.vectors import (
-    absolute,
-    determinant,
-    largest,
-    lengths,
-    max_abs,
-    smallest,
     store,
-    unit,
 )
 from hitgrid.jit import inline, kernel
-from hitgrid.limits import MAX_LENGTH, MIN_LENGTH
-from hitgrid.world.state.fields import Writer
+from hitgrid.world.state.fields import Writer, refuse_pose
 from hitgrid.world.state.state import State
 from hitgrid.world.state.table import LOCAL_POSE, POSE
 
 _MOVED, _TURNED, _SCALED, _SWITCHED, _BY_MATRIX = 1, 2, 4, 8, 16  # a bit for each of `POSE`
-_FLATTEST = 1e-14  # as for a matrix that is given
 
 
 def follow(state: State) -> None:
@@ -76,7 +65,8 @@ def _pose(state: State, slots: Slots, parent_rows: Integers) -> None:
     given = world, local, table["parent"], table["start_rotation"], farthest
     changes, faulty = _compose(*given, slots, parent_rows, poses, starts)
     if faulty >= 0:
-        _refuse(state, slots.item(faulty), poses[0][faulty].tolist())
+        subject = f"under its parent, object {state.ids.one(slots.item(faulty))!r}"
+        refuse_pose(state, "parent", subject, poses[0][faulty].tolist())
     for bit, name in enumerate(POSE[:-1]):
         if changes >> bit & 1:
             table.write(name, slots, poses[bit])
@@ -87,14 +77,6 @@ def _pose(state: State, slots: Slots, parent_rows: Integers) -> None:
             table.write("start_rotation", slots, starts)
         Writer(state, slots, "parent").refit()
     state.changed(slots, replaced=False)
-
-
-def _refuse(state: State, slot: int, position: list[float]) -> NoReturn:
-    subject = f"under its parent, object {state.ids.one(slot)!r}"
-    if max(map(abs, position)) > state.limits.max_coordinate:
-        raise state.limits.exceeded("max_coordinate", "parent", f"{subject} is")
-    message = f"{subject} would be flat, or scaled outside {MIN_LENGTH:g} to {MAX_LENGTH:g}"
-    raise InvalidInputError.at("parent", message)
 
 
 @kernel
@@ -116,7 +98,7 @@ def _compose(
         frame = load_pose(world, parents[slot]) if above < 0 else load_pose(out_poses, above)
         old, new = load_pose(world, slot), composed(frame, load_pose(local, slot))
         store_pose(out_poses, row, new)
-        if not _is_sound(new, farthest):
+        if not is_sound(new, farthest):
             return changes, row
         changes |= _differences(old, new)
         if len(out_starts):
@@ -124,15 +106,6 @@ def _compose(
             store(out_starts, row, start[:3])
             out_starts[row, 3] = start[3]
     return changes, -1
-
-
-@inline
-def _is_sound(pose: Pose, farthest: float) -> bool:
-    x, y, z = basis = basis_of(pose)
-    sizes = lengths(basis) if pose.has_matrix else absolute(pose.scale)
-    is_flat = pose.has_matrix and abs(determinant((unit(x), unit(y), unit(z)))) <= _FLATTEST
-    is_sized = smallest(sizes) >= MIN_LENGTH and largest(sizes) <= MAX_LENGTH
-    return is_sized and not is_flat and max_abs(pose.position) <= farthest
 
 
 @inline

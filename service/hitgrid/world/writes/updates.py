@@ -6,17 +6,16 @@ from itertools import chain, compress
 import numpy as np
 
 from hitgrid.arrays import Array, Slots
-from hitgrid.errors import InvalidInputError
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.objects import SPAWN_COLUMNS, Move, Object, Patch, Spawn, Update
 from hitgrid.schema.replies import Updated
-from hitgrid.world.state.fields import FIELDS, GEOMETRIC, Writer
+from hitgrid.world.state.fields import FIELDS, GEOMETRIC, Writer, refuse_matrix_objects
 from hitgrid.world.state.id_table import UNKNOWN
+from hitgrid.world.state.lookups import find_distinct, find_existing, ids_in_rows
 from hitgrid.world.state.redo import Named
 from hitgrid.world.state.state import State
 from hitgrid.world.writes.following import follow
 from hitgrid.world.writes.hierarchy import Parenting, remove
-from hitgrid.world.writes.lookups import find_distinct, find_existing, ids_in_rows
 from hitgrid.world.writes.walking import walk
 
 _MOVE_COLUMNS = {
@@ -109,17 +108,6 @@ def _spawn(state: State, parenting: Parenting, batches: Sequence[Spawn], where: 
             parenting.name(slots, batch.parents, f"{where}[{at}].parents[{{}}]")
 
 
-def _refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
-    table = state.table
-    has_matrix = table["has_matrix"][slots]
-    if state.has_parents:
-        has_matrix = np.where(table["parent"][slots], table["local_has_matrix"][slots], has_matrix)
-    if has_matrix.any():
-        id = state.ids.one(slots[has_matrix.argmax()])
-        message = f"object {id!r} is posed by a matrix; send it a new matrix or a new position"
-        raise InvalidInputError.at(field, message)
-
-
 def _patch(
     state: State, parenting: Parenting, rows: Sequence[Patch], where: str, *, skip: bool
 ) -> None:
@@ -143,7 +131,7 @@ def _patch(
         parenting.name(slots[named["parent"]], list(compress(parents, is_new)), path, given_rows)
     for field in filter(named.__contains__, FIELDS):
         if field in ("rotation", "scale"):
-            _refuse_matrix_objects(state, slots[named[field]], f"{where}.{field}")
+            refuse_matrix_objects(state, slots[named[field]], f"{where}.{field}")
         values = [getattr(rows[at], field) for at in named[field]]
         Writer(state, slots[named[field]], where).change(field, values)
     if "teleport" in named or "parent" in named:
@@ -157,7 +145,7 @@ def _patch(
 def _move(state: State, move: Move, where: str, *, skip: bool) -> None:
     slots, kept = find_existing(state, move.ids, f"{where}.ids[{{}}]", skip=skip)
     if move.rotations is not None:
-        _refuse_matrix_objects(state, slots, f"{where}.rotations")
+        refuse_matrix_objects(state, slots, f"{where}.rotations")
     writer = Writer(state, slots, where)
     for column, field in _MOVE_COLUMNS.items():
         if (values := getattr(move, column)) is not None:

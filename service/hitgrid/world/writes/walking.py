@@ -12,8 +12,8 @@ from hitgrid.schema.walking import Walk, Walked
 from hitgrid.walking.crowds import MOST_NEARBY, CrowdedError, Ends, walk_all
 from hitgrid.walking.walkers import Course
 from hitgrid.world.state.fields import Writer
+from hitgrid.world.state.lookups import find_existing
 from hitgrid.world.state.state import State
-from hitgrid.world.writes.lookups import find_existing
 
 _SLOPE_ROUNDING = 1e-5  # radians: a ramp that is built at `max_slope` is ground
 _LEAST_RISE = 1e-3  # an upright wall is never ground

@@ -1,4 +1,4 @@
-"""From the ids that a write names to their slots, or to an error that names the row."""
+"""From the ids that a request names to their slots, or to an error that names the row."""
 
 import numpy as np
 
@@ -40,16 +40,24 @@ def find_distinct(state: State, ids: IdList, path: str) -> tuple[Array, int]:
     return slots, absent
 
 
+def find_all(state: State, ids: IdList, path: str, advice: str = "") -> Array:
+    """The slots of distinct ids, which must all name objects."""
+    slots, absent = find_distinct(state, ids, path)
+    if absent:
+        row = int(state.table["alive"][slots].argmin())
+        message = f"no object has id {_quoted(ids, row)}{advice}"
+        raise InvalidInputError.at(path.format(row), message)
+    return slots
+
+
 def find_existing(
     state: State, ids: IdList, path: str, *, skip: bool
 ) -> tuple[Array, Array | None]:
     """The slots of the ids that name objects, and which rows those are if not all."""
+    if not skip:
+        return find_all(state, ids, path, '; send "missing": "skip" to pass over such'), None
     slots, absent = find_distinct(state, ids, path)
     if not absent:
         return slots, None
     alive = state.table["alive"][slots]
-    if not skip:
-        row = int(alive.argmin())
-        message = f'no object has id {_quoted(ids, row)}; send "missing": "skip" to pass over such'
-        raise InvalidInputError.at(path.format(row), message)
     return slots[alive], np.flatnonzero(alive)
