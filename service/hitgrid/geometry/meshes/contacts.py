@@ -13,6 +13,7 @@ from hitgrid.geometry.bodies import MESH, Body, height, moved
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth
 from hitgrid.geometry.convex.halfspaces import Planes, put_plane
 from hitgrid.geometry.convex.obstacles import is_flat
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.escapes import slide_back, way_out
@@ -26,7 +27,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.meetings import NO_CONTACT, Meeting, deep_meeting
-from hitgrid.geometry.meshes.pairs import closest_approach, intersects_mesh_shape, one_holds_other
+from hitgrid.geometry.meshes.pairs import intersects_mesh_shape, one_holds_other
 from hitgrid.geometry.meshes.pushes import shortest_push
 from hitgrid.geometry.meshes.seams import flush_of, grain_within, surface_across
 from hitgrid.geometry.meshes.tangents import Goal

@@ -7,10 +7,11 @@ from hitgrid.geometry.bodies import MESH, Body, ball, moved
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, turned
 from hitgrid.geometry.convex.obstacles import overlap_along
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds_middle, middle_of
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
-from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
+from hitgrid.geometry.meshes.pairs import plainly_apart
 from hitgrid.geometry.vectors import ZERO, Vec, lesser, neg, times
 from hitgrid.jit import linked
 

@@ -1,16 +1,12 @@
-"""Whether a mesh touches another body, and how far it is from one."""
-
-import math
+"""Whether a mesh touches another body."""
 
 from hitgrid.geometry.bodies import MESH, NO_MODEL, ROUND_SPHERE, TRIANGLE, Body
-from hitgrid.geometry.convex.contacts import Contact
-from hitgrid.geometry.convex.gjk import intersects_convex, measure
+from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
 from hitgrid.geometry.vectors import (
     ZERO,
     add,
-    along,
     apply_transposed,
     cross,
     dot,
@@ -67,23 +63,3 @@ def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool
         ):
             return True
     return one_holds_other(a, b)
-
-
-@linked
-def closest_approach(a: Body, b: Body, reach: float, slack: float) -> Contact:
-    """Where two surfaces come closest. The depth is minus infinity if that is out of reach.
-
-    It stops at the first two pieces whose cores touch.
-    """
-    best = Contact(ZERO, ZERO, -math.inf)
-    descent = begin(a, b, ZERO, new_stack())
-    while advance(descent, reach + slack, 1.0):
-        first, second = pieces(descent)
-        gap = measure(first, second, reach + slack, slack / 4)
-        distance = greater(gap.least, 0.0) - first.radius - second.radius
-        if distance <= reach + slack and -distance > best.depth:
-            middle = along(gap.point, gap.normal, first.radius + distance / 2)
-            best, reach = Contact(middle, gap.normal, -distance), distance
-            if gap.least <= slack:
-                break
-    return best

@@ -17,9 +17,9 @@ from hitgrid.geometry.bodies import (
 )
 from hitgrid.geometry.convex.contacts import convex_contact
 from hitgrid.geometry.convex.gjk import new_corners, search
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
-from hitgrid.geometry.meshes.pairs import closest_approach
 from hitgrid.geometry.meshes.pieces import has_round_pieces
 from hitgrid.geometry.vectors import (
     EPSILON,

@@ -26,6 +26,7 @@ from hitgrid.geometry.bodies import (
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, girth, turned
 from hitgrid.geometry.convex.obstacles import overlap_along, part_either_way
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.bvh import faces_in
 from hitgrid.geometry.meshes.containment import holds_middle, lets_in, middle_of
 from hitgrid.geometry.meshes.descent import (
@@ -38,7 +39,7 @@ from hitgrid.geometry.meshes.descent import (
 )
 from hitgrid.geometry.meshes.manifolds import COLUMNS, row_at
 from hitgrid.geometry.meshes.meetings import from_within
-from hitgrid.geometry.meshes.pairs import closest_approach, one_holds_other
+from hitgrid.geometry.meshes.pairs import one_holds_other
 from hitgrid.geometry.meshes.seams import Surface, continues, flush_of, grain_at, tilt_of
 from hitgrid.geometry.queries.contact import contacts_between
 from hitgrid.geometry.queries.floors import (

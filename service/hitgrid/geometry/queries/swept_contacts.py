@@ -14,6 +14,7 @@ from hitgrid.geometry.convex.turning import (
     closeness_of,
     turning_time_of_impact,
 )
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.descent import advance, new_stack
 from hitgrid.geometry.meshes.manifolds import (
     COLUMNS,
@@ -24,7 +25,6 @@ from hitgrid.geometry.meshes.manifolds import (
     put_row,
     row_at,
 )
-from hitgrid.geometry.meshes.pairs import closest_approach
 from hitgrid.geometry.meshes.seams import (
     NO_SURFACE,
     Surface,
