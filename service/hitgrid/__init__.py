@@ -20,6 +20,7 @@ from hitgrid.schema.batches import Batched
 from hitgrid.schema.camera import LookAtCamera, MatrixCamera, Mouse, Viewport
 from hitgrid.schema.events import GapEvent, PickEvent, TickEvent, UpdateEvent
 from hitgrid.schema.objects import Move, Object, Patch, Spawn, Update
+from hitgrid.schema.planning import Separation
 from hitgrid.schema.replies import (
     AllRayHits,
     Clashes,
@@ -106,6 +107,7 @@ __all__ = [
     "RayHits",
     "RemoteWorld",
     "Selected",
+    "Separation",
     "Snap",
     "Spawn",
     "Sphere",

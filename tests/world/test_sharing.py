@@ -43,6 +43,7 @@ QUERIES = [
     ("raycast", RAYS),
     ("raycast", RAYS | {"at_tick": 1}),
     ("nearest", {"point": [99, 0, 0], "k": 2000}),
+    ("distance", {"a": np.arange(COUNT // 2), "b": np.arange(COUNT), "at_tick": 1.5}),
     ("select", VIEW | {"rect": {"x": 20, "y": 20, "width": 50, "height": 50}}),
     ("overlap", {"shape": CLOUD, "contacts": True}),
     ("sweep", {"shape": CLOUD, "position": [-70, 0, 0], "translation": [99, 0, 0]}),

@@ -17,6 +17,7 @@ EXPORTS = [
     *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
     *("AllRayHits", "NearestHits", "OverlapHits", "SweepHits"),
+    "Separation",
 ]
 METHODS = [
     *("configure", "info", "objects", "update", "poses", "domains"),
@@ -24,6 +25,7 @@ METHODS = [
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),
     "batch",
+    "distance",
     *("nearest_many", "overlap_many", "sweep_many"),
 ]
 

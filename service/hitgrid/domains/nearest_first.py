@@ -32,7 +32,7 @@ from hitgrid.jit import inline, linked, metered, scratch, unsigned, wide
 
 DONE = -1
 NO_TREES = np.empty(0, np.int64)
-_FEW_BOXES = 64
+FEW_BOXES = 64  # in a grid, which then needs no tree
 _EARLY = 1 - 1e-12
 _MOST_BOXES, _MOST_NODES = 2 * MOST_SLOTS, 64
 
@@ -60,10 +60,15 @@ def walk_from(box: Box, grids: Addresses, trees: Addresses, rows: Integers, gaps
 
 
 @inline
+def searched(walk: Walk) -> float:
+    """How far a walk that is done could see. With trees, that is infinite."""
+    return float(walk.gaps[_SEARCHED])
+
+
+@inline
 def is_sure(walk: Walk, reach: float) -> bool:
     """Whether a walk that is done has met all that is within its last reach."""
-    searched = walk.gaps[_SEARCHED]
-    return bool(searched == math.inf or reach < searched)
+    return searched(walk) == math.inf or reach < searched(walk)
 
 
 @linked
@@ -121,7 +126,7 @@ def _enter(walk: Walk, cells: Cells, reach: float) -> None:
     gap = _gap((cells.low, cells.high), walk.box)
     if gap > reach:
         return
-    if len(cells.boxes) <= (_MOST_BOXES if is_flat(cells) else _FEW_BOXES):
+    if len(cells.boxes) <= (_MOST_BOXES if is_flat(cells) and not len(walk.trees) else FEW_BOXES):
         for row in range(len(cells.boxes)):
             count = _hold(walk, cells, row, count, reach)
     elif len(walk.trees):
@@ -132,8 +137,8 @@ def _enter(walk: Walk, cells: Cells, reach: float) -> None:
         met = meet_box(cells, (sub(low, room), add(high, room)), 0, rows[:_MOST_BOXES], 0)
         for at in range(0 if met == FULL else met):
             count = _hold(walk, cells, second_of(rows[at]), count, reach)
-        searched = gap if met == FULL else greater(cells.size, gap)
-        walk.gaps[_SEARCHED] = lesser(walk.gaps[_SEARCHED], searched)
+        seen_to = gap if met == FULL else greater(cells.size, gap)
+        walk.gaps[_SEARCHED] = lesser(searched(walk), seen_to)
     rows[_IN_HAND] = count
 
 

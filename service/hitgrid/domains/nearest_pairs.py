@@ -11,16 +11,16 @@ from hitgrid.arrays import Addresses, Slots
 from hitgrid.domains.fat_aabbs import tight_box
 from hitgrid.domains.filters import NO_GROUP, filter_at, place_of
 from hitgrid.domains.hit_lists import MISSED
-from hitgrid.domains.nearest_first import DONE, is_sure, new_gaps, new_rows, next_slot, walk_from
+from hitgrid.domains.nearest_first import DONE, new_gaps, new_rows, next_slot, searched, walk_from
 from hitgrid.domains.outlooks import UNSEEN, Outlook, put_on_stage, sight_of
 from hitgrid.domains.scene import Scene, locate, scene_at
 from hitgrid.geometry.bodies import Bodies, bodies_at, slack_between
 from hitgrid.geometry.queries.separation import Span, span_between
-from hitgrid.geometry.vectors import ZERO, Vec, greater
+from hitgrid.geometry.vectors import ZERO, Vec, greater, lesser
 from hitgrid.jit import inline, kernel, linked, metered
 
-UNSURE = -2
-"""In place of a slot: the grids' trees are needed."""
+UNANSWERED = -2
+"""In place of a slot."""
 
 Asking = tuple[int, int, int, float]
 """The addresses of a scene, a query filter and a stage; and a fraction of the interval."""
@@ -41,8 +41,11 @@ class Best(NamedTuple):
 def nearest_in_grids(
     asking: Asking, own: Slots, hidden: Slots, grids: Addresses, trees: Addresses, reach: float
 ) -> PlainPair:
-    """`own` are in id order. `hidden` are sorted, and are passed over in the grids."""
-    outlook, best, work = _outlook(asking), _nothing(reach), 0
+    """`own` are in id order. `hidden` are sorted, and are passed over in the grids.
+
+    `UNANSWERED` means that trees are needed, and comes with a distance that they need not pass.
+    """
+    outlook, best, doubt, work = _outlook(asking), _nothing(reach), math.inf, 0
     for a in own:
         bodies, row = _posed(outlook, a)
         walk = walk_from(tight_box(bodies, row, 0.0), grids, trees, new_rows(), new_gaps())
@@ -51,19 +54,20 @@ def nearest_in_grids(
             if place_of(b, hidden) < 0:
                 best = _try(outlook, a, bodies, row, b, best)
             b, work = next_slot(walk, best.span.distance), metered(work, 100)
-        if not is_sure(walk, best.span.distance):
-            return UNSURE, UNSURE, best.span.distance, ZERO, ZERO
+        doubt = lesser(doubt, searched(walk))
         if best.a != MISSED and best.span.distance == 0:
             break
+    if doubt <= best.span.distance and doubt < math.inf:
+        return UNANSWERED, UNANSWERED, best.span.distance, ZERO, ZERO
     return _plain(best)
 
 
 @kernel
 def nearest_of_two(asking: Asking, a: int, b: int, reach: float) -> PlainPair:
-    """A slot of `UNSURE` comes back if either has no object."""
+    """`UNANSWERED` means that a slot has no object."""
     outlook = _outlook(asking)
-    if not (is_alive(outlook.scene, a) and is_alive(outlook.scene, b)):
-        return UNSURE, UNSURE, reach, ZERO, ZERO
+    if not (_is_alive(outlook.scene, a) and _is_alive(outlook.scene, b)):
+        return UNANSWERED, UNANSWERED, reach, ZERO, ZERO
     bodies, row = _posed(outlook, a)
     return _plain(_try(outlook, a, bodies, row, b, _nothing(reach)))
 
@@ -72,13 +76,13 @@ def nearest_of_two(asking: Asking, a: int, b: int, reach: float) -> PlainPair:
 def first_absent(scene: Scene, slots: Slots) -> int:
     """Where the first slot with no object is, or -1."""
     for at, slot in enumerate(slots):
-        if not is_alive(scene, slot):
+        if not _is_alive(scene, slot):
             return at
     return -1
 
 
 @inline
-def is_alive(scene: Scene, slot: int) -> bool:
+def _is_alive(scene: Scene, slot: int) -> bool:
     bodies, row = locate(scene, slot)
     return bool(bodies.alive[row])
 

@@ -21,6 +21,7 @@ from hitgrid.schema.requests import Pick, Tick
 from hitgrid.world.queries import (
     casting,
     collisions,
+    distance,
     listing,
     many,
     mesh_listing,
@@ -58,6 +59,7 @@ _HANDLERS: dict[Operation[Any], Handler] = {
     operations.SWEEP_MANY: many.sweep_many,
     operations.OVERLAP_MANY: many.overlap_many,
     operations.NEAREST_MANY: many.nearest_many,
+    operations.DISTANCE: distance.distance,
     operations.PUT_MESH: meshes.put_mesh,
     operations.MESHES: mesh_listing.meshes,
     operations.GET_MESH: mesh_listing.get_mesh,

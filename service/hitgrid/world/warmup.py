@@ -38,6 +38,8 @@ def _crowd() -> None:
     many = np.ones((WORTH_SORTING, 3))
     world.raycast(origins=many, directions=many)
     world.nearest(point=[999, 0, 0])
+    world.distance(a=[0], b=[1])
+    world.distance(a=[0], b=ids[2:])
     world.select(**SELECT.example, mode="visible")
     world.pick(**PICK.example, radius=1, mask=0)
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from hitgrid.arrays import Integers, Vectors
+from hitgrid.domains.nearest_first import NO_TREES
 from hitgrid.domains.outlooks import Questions
-from hitgrid.domains.point_batches import Neighbours, Points, search_grids, search_trees
+from hitgrid.domains.point_batches import Neighbours, Points, search_points
 from hitgrid.domains.shape_batches import Probes, Stops, farthest_reach, overlap_rows, sweep_rows
 from hitgrid.geometry.models import ShapeModel
 from hitgrid.schema.replies import NearestHits, OverlapHits, SweepHits
@@ -74,13 +75,13 @@ def nearest_many(state: State, query: NearestMany) -> NearestHits:
     )
 
     def close_by(questions: Questions, some: Integers) -> None:
-        search_grids(questions, asked, some, found)
+        search_points(questions, asked, NO_TREES, some, found)
 
     def answer_far(view: View, far: Integers) -> None:
         trees = [grid.box_tree for grid in view.grids]
         at = np.array([tree.address for tree in trees], np.int64)
         rows.answer(
-            view, far, lambda asks, some: search_trees(asks, asked, at, some, found), _GRAIN
+            view, far, lambda asks, some: search_points(asks, asked, at, some, found), _GRAIN
         )
 
     for view, some in rows.by_view():

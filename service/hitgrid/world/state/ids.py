@@ -94,6 +94,13 @@ class Ids:
             slots[rows] = self.find(np.array([ids[row] for row in rows], np.int64))
         return slots
 
+    def find_first(self, ids: IdList) -> int:
+        """The slot of the first id, by the quickest way."""
+        if isinstance(ids, list) and isinstance(ids[0], str):
+            return self._slots_by_name.get(ids[0], UNKNOWN)
+        slot: int = self.find(ids).item(0)
+        return slot
+
     def _find_names(self, ids: Sequence[int | str]) -> Slots:
         return np.fromiter(map(self._slots_by_name.get, ids, repeat(UNKNOWN)), np.int64, len(ids))
 
