@@ -91,14 +91,14 @@ def next_slot(walk: Walk, reach: float) -> int:
 
 
 @inline
-def _gap(a: Box, b: Box) -> float:
+def box_gap(a: Box, b: Box) -> float:
     """Never more than their distance. Infinite for a box that is inside out."""
     return _EARLY * length(upper(upper(sub(a[0], b[1]), sub(b[0], a[1])), ZERO))
 
 
 @inline
 def _hold(walk: Walk, cells: Cells, row: int, count: int, reach: float) -> int:
-    gap = _gap(box_at(cells.boxes, row), walk.box)
+    gap = box_gap(box_at(cells.boxes, row), walk.box)
     walk.rows[unsigned(count)], walk.gaps[unsigned(count)] = row, gap
     return count + (gap <= reach)
 
@@ -123,7 +123,7 @@ def _take_nearest(walk: Walk, reach: float) -> int:
 @inline
 def _enter(walk: Walk, cells: Cells, reach: float) -> None:
     rows, (low, high), count = walk.rows, walk.box, 0
-    gap = _gap((cells.low, cells.high), walk.box)
+    gap = box_gap((cells.low, cells.high), walk.box)
     if gap > reach:
         return
     if len(cells.boxes) <= (_MOST_BOXES if is_flat(cells) and not len(walk.trees) else FEW_BOXES):
@@ -156,8 +156,8 @@ def _descend(walk: Walk, cells: Cells, tree: BoxTree, reach: float) -> None:
             count = _hold(walk, cells, row, count, reach)
         rows[_IN_HAND] = count
         return
-    left = _gap(box_at(tree.bounds, 2 * node), walk.box)
-    right = _gap(box_at(tree.bounds, 2 * node + 1), walk.box)
+    left = box_gap(box_at(tree.bounds, 2 * node), walk.box)
+    right = box_gap(box_at(tree.bounds, 2 * node + 1), walk.box)
     nearer = 2 * node + (right < left)
     rows[top], gaps[top] = nearer ^ 1, greater(left, right)
     rows[top + 1], gaps[top + 1] = nearer, lesser(left, right)

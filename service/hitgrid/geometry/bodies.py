@@ -44,14 +44,20 @@ from hitgrid.geometry.vectors import (
     unit,
 )
 from hitgrid.jit import (
+    WIDTH,
     Struct,
     dereferencer,
     inline,
+    lane_numbers,
+    put_lanes,
     routine,
+    scratch,
     spend,
     struct_finder,
     unsigned,
+    vectors_at,
     viewer,
+    where,
     wide,
 )
 
@@ -100,6 +106,7 @@ NO_MODEL = 0
 model_at = dereferencer(MODEL)
 points_in = viewer(np.float64, 3)
 planes_in = viewer(np.float64, 4)
+_new_rows, _new_heights = scratch(np.int64, WIDTH), scratch(np.float64, WIDTH)
 
 
 class Bodies(Struct):
@@ -224,14 +231,40 @@ def local_bounds(body: Body) -> tuple[Vec, Vec]:
 
 @routine
 def farthest(points: Vectors, direction: Vec) -> Vec:
-    if len(points) > 64:
-        spend(2 * len(points))
+    """Of equals, the first."""
+    if len(points) >= 2 * WIDTH:
+        return load(points, _farthest_by_lanes(points, direction))
     best, best_height = 0, -math.inf
     for row in range(len(points)):
         height = dot(load(points, row), direction)
         if height > best_height:
             best, best_height = row, height
     return load(points, best)
+
+
+@inline
+def _farthest_by_lanes(points: Vectors, direction: Vec) -> int:
+    if len(points) > 256:
+        spend(len(points) // 2)
+    rows, heights = lane_numbers(), dot(vectors_at(points, 0), direction)
+    for block in range(WIDTH, len(points), WIDTH):
+        start = min(block, len(points) - WIDTH)
+        new = dot(vectors_at(points, start), direction)
+        is_higher = heights < new
+        rows, heights = (
+            where(is_higher, lane_numbers() + start, rows),
+            where(is_higher, new, heights),
+        )
+    listed_rows, listed_heights = _new_rows(), _new_heights()
+    put_lanes(listed_heights, 0, heights)
+    top = listed_heights[0]
+    for lane in range(1, WIDTH):
+        top = greater(listed_heights[lane], top)
+    put_lanes(listed_rows, 0, where(heights < top, len(points), rows))
+    best = listed_rows[0]
+    for lane in range(1, WIDTH):
+        best = min(best, listed_rows[lane])
+    return wide(best)
 
 
 @routine

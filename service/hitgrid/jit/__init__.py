@@ -29,6 +29,7 @@ from hitgrid.jit.lanes import (
     lane_numbers,
     lanes_at,
     put_lanes,
+    vectors_at,
     where,
 )
 from hitgrid.jit.linking import LINKERS, linked
@@ -75,6 +76,7 @@ __all__ = [
     "struct_finder",
     "uncounted",
     "unsigned",
+    "vectors_at",
     "viewer",
     "wait_until_free",
     "where",

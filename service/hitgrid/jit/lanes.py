@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from hitgrid.arrays import Array
+from hitgrid.arrays import Array, Vectors
 from hitgrid.jit.decorators import Function
 
 WIDTH = 8
@@ -145,6 +145,32 @@ def _load(_: Any, array: Any, start: Any) -> Any:
 def lanes_at(array: Array, start: int) -> Lanes:
     """Eight elements of a flat array, as doubles or as signed 64-bit integers."""
     return array[start + np.arange(WIDTH)].astype("f8" if array.dtype.kind == "f" else "i8")
+
+
+def _load_rows(_: Any, array: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        row = context.cast(builder, args[1], signature.args[1], numba.intp)
+        if numba.config.BOUNDSCHECK:
+            for at in (row, builder.add(row, row.type(WIDTH - 1))):
+                cgutils.do_boundscheck(context, builder, at, builder.extract_value(array.shape, 0))
+        stored = ir.VectorType(ir.DoubleType(), 3 * WIDTH)
+        first = builder.gep(array.data, [builder.mul(row, row.type(3))])
+        rows = builder.load(builder.bitcast(first, stored.as_pointer()), typ=stored, align=1)
+        places = ir.VectorType(cgutils.int32_t, WIDTH)
+        columns = [
+            builder.shuffle_vector(rows, rows, places([*range(axis, 3 * WIDTH, 3)]))
+            for axis in range(3)
+        ]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return numba.types.UniTuple(_FLOATS, 3)(array, start), build
+
+
+@_compiled_as(_load_rows)
+def vectors_at(array: Vectors, start: int) -> Lanes:
+    """Eight rows, as one vector whose x, y and z are lanes."""
+    return tuple(array[start + np.arange(WIDTH)].T)
 
 
 def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:

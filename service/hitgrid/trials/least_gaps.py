@@ -1,8 +1,9 @@
 """The least gap of any allowed pair in each set of poses, by branch and bound.
 
-Bounding boxes and balls give each pair a lower bound, and the balls an upper one, which prunes the
-walk through the grids' trees. The pairs that are left wait in a short list, and are measured from
-the lowest bound up, so that most are never measured.
+Bounding boxes and balls give each pair a lower bound, and the balls an upper one, which limits the
+walks through the grids. The pairs wait in a short list, and are taken from the lowest bound up.
+One with a mesh first has its bound raised to the distance of the hulls, and waits again. So most
+pairs are never measured, and usually only one by its triangles.
 """
 
 import math
@@ -10,15 +11,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Addresses, Array, Doubles, Integers
-from hitgrid.domains.box_trees import ROOT, box_tree_at, is_leaf, run_of
-from hitgrid.domains.cells import Box, box_at, cells_at
+from hitgrid.arrays import Addresses, Array, Doubles, Flags, Integers
+from hitgrid.domains.cells import Box
 from hitgrid.domains.fat_aabbs import tight_box
+from hitgrid.domains.nearest_first import (
+    DONE,
+    box_gap,
+    is_sure,
+    new_gaps,
+    new_rows,
+    next_slot,
+    walk_from,
+)
 from hitgrid.geometry.bodies import MESH, Bodies, body_at, centre_from, offset_at, slack_between
 from hitgrid.geometry.convex.gjk import measure
-from hitgrid.geometry.meshes.pairs import closest_approach
-from hitgrid.geometry.vectors import ZERO, greater, length, lesser, load, sub, upper
-from hitgrid.jit import inline, kernel, linked, metered, scratch, wide
+from hitgrid.geometry.meshes.pairs import has_quick_hull
+from hitgrid.geometry.queries.separation import bounds_gap, span_between
+from hitgrid.geometry.vectors import greater, length, lesser, load, sub
+from hitgrid.jit import inline, kernel, linked, metered, scratch
 from hitgrid.trials.posing import (
     FEW_MOVERS,
     Trial,
@@ -32,6 +42,7 @@ from hitgrid.trials.posing import (
 _MOST_WAITING = 256
 _ROUNDED_UP = 1 + 1e-6  # a bounding ball's radius is in single precision
 _new_integers, _new_doubles = scratch(np.int64, _MOST_WAITING), scratch(np.float64, _MOST_WAITING)
+_new_flags = scratch(np.bool_, _MOST_WAITING)
 
 
 class _Waiting(NamedTuple):
@@ -40,6 +51,7 @@ class _Waiting(NamedTuple):
     rows: Integers  # of the stage
     others: Integers  # a slot; or, inverted and so negative, a row of the stage
     floors: Doubles  # their lower bounds
+    is_rough: Flags  # whether such a bound has yet to be raised
 
 
 class _Progress(NamedTuple):
@@ -56,56 +68,38 @@ def find_least_gaps(
     stage: Bodies,
     order: Integers,
     bounds: Array,
-    gaps: Doubles,
+    reach: float,
+    out_gaps: Doubles,
 ) -> None:
-    """`gaps` has how far to look in each set, and gets the gap, or infinity. The sets are sound."""
-    waiting = _Waiting(_new_integers(), _new_integers(), _new_doubles())
+    """A gap is infinite if it is out of reach, and NaN if it needs `trees`. The sets are sound."""
+    waiting = _Waiting(_new_integers(), _new_integers(), _new_doubles(), _new_flags())
     dress_stage(trial, stage)
     for number in sets:
         pose_set(trial, number, stage)
-        progress = _Progress(0, gaps[number], math.inf)
-        for row in range(len(trial.movers)):
-            for grid, tree in enumerate(trees):
-                cells = trial.scene.grids[grid]
-                progress = _offer_obstacles(trial, stage, row, cells, tree, waiting, progress)
+        progress, work = _Progress(0, reach, math.inf), 0
         if trial.has_own_pairs:
             progress = _offer_own_pairs(trial, stage, order, bounds, waiting, progress)
-        gaps[number] = _measure_waiting(trial, stage, waiting, progress).least
-
-
-@inline
-def _gap_of_boxes(a: Box, b: Box) -> float:
-    return length(upper(upper(sub(a[0], b[1]), sub(b[0], a[1])), ZERO))
+        for row in range(len(trial.movers)):
+            if progress.least > 0:
+                progress = _offer_obstacles(trial, stage, row, trees, waiting, progress)
+            work = metered(work, 200)
+        out_gaps[number] = _measure_waiting(trial, stage, waiting, progress).least
 
 
 @linked
 def _offer_obstacles(
-    trial: Trial,
-    stage: Bodies,
-    row: int,
-    cells_address: int,
-    tree_address: int,
-    waiting: _Waiting,
-    progress: _Progress,
+    trial: Trial, stage: Bodies, row: int, trees: Addresses, waiting: _Waiting, progress: _Progress
 ) -> _Progress:
-    cells, tree = cells_at(cells_address), box_tree_at(tree_address)
-    box, nodes, depth, work = tight_box(stage, row, 0.0), _new_integers(), 1, 0
-    nodes[0] = ROOT
-    while depth and progress.least > 0:
-        node, depth, work = nodes[depth - 1], depth - 1, metered(work, 100)
-        bounds = box_at(tree.bounds, node)
-        if bounds[0][0] > bounds[1][0] or _gap_of_boxes(box, bounds) > progress.ceiling:
-            continue
-        if not is_leaf(tree, node):
-            left, right = box_at(tree.bounds, 2 * node), box_at(tree.bounds, 2 * node + 1)
-            nearer = 2 * node + (_gap_of_boxes(box, right) < _gap_of_boxes(box, left))
-            nodes[depth], nodes[depth + 1], depth = nearer ^ 1, nearer, depth + 2
-            continue
-        for entry in tree.order[run_of(tree, node)]:
-            floor, slot = _gap_of_boxes(box, box_at(cells.boxes, entry)), wide(cells.owners[entry])
-            if floor <= progress.ceiling and is_obstacle(trial, trial.movers[row], slot):
-                progress = _offer(trial, stage, row, slot, floor, waiting, progress)
-    return progress
+    walk = walk_from(tight_box(stage, row, 0.0), trial.scene.grids, trees, new_rows(), new_gaps())
+    slot, work = next_slot(walk, progress.ceiling), 0
+    while slot != DONE and progress.least > 0:
+        if is_obstacle(trial, trial.movers[row], slot):
+            progress = _offer(trial, stage, row, slot, waiting, progress)
+        slot, work = next_slot(walk, progress.ceiling), metered(work, 100)
+    if not is_sure(walk, progress.ceiling):
+        progress = _measure_waiting(trial, stage, waiting, progress)
+    is_settled = progress.least == 0 or is_sure(walk, progress.ceiling)
+    return progress if is_settled else _Progress(0, 0.0, math.nan)
 
 
 @inline
@@ -124,12 +118,12 @@ def _offer_own_pairs(
         for other in range(at + 1, count):
             if count > FEW_MOVERS and bounds[axis, other] - box[1][axis] > progress.ceiling:
                 break
-            floor, work = _gap_of_boxes(box, _box_in(bounds, other)), metered(work, 10)
+            floor, work = box_gap(box, _box_in(bounds, other)), metered(work, 10)
             a, b = order[at], order[other]
             if floor <= progress.ceiling and is_allowed(
                 trial.scene.bodies, trial.movers[a], trial.movers[b]
             ):
-                progress = _offer(trial, stage, a, ~b, floor, waiting, progress)
+                progress = _offer(trial, stage, a, ~b, waiting, progress)
     return progress
 
 
@@ -150,20 +144,20 @@ def _offer(
     stage: Bodies,
     row: int,
     other: int,
-    floor: float,
     waiting: _Waiting,
     progress: _Progress,
 ) -> _Progress:
-    """Let a pair wait, unless its balls rule it out."""
+    """Let a pair wait, unless its bounds rule it out."""
     bodies, at = _row_of(trial, stage, other)
     span = length(sub(centre_from(bodies, at, load(stage.position, row)), offset_at(stage, row)))
-    radii = _ROUNDED_UP * stage.radius[row] + _ROUNDED_UP * bodies.radius[at]
-    radii += slack_between(stage, row, bodies, at)
+    slack = slack_between(stage, row, bodies, at)
+    radii = _ROUNDED_UP * stage.radius[row] + _ROUNDED_UP * bodies.radius[at] + slack
     count, ceiling, least = progress
-    if span - radii > ceiling:
+    floor = greater(bounds_gap(stage, row, bodies, at) - slack, span - radii)
+    if floor > ceiling:
         return progress
-    waiting.rows[count], waiting.others[count] = row, other
-    waiting.floors[count] = greater(floor, span - radii)
+    waiting.rows[count], waiting.others[count], waiting.floors[count] = row, other, floor
+    waiting.is_rough[count] = stage.form[row] == MESH or bodies.form[at] == MESH
     progress = _Progress(count + 1, lesser(ceiling, span + radii), least)
     is_full = progress.count == _MOST_WAITING
     return _measure_waiting(trial, stage, waiting, progress) if is_full else progress
@@ -173,7 +167,7 @@ def _offer(
 def _measure_waiting(
     trial: Trial, stage: Bodies, waiting: _Waiting, progress: _Progress
 ) -> _Progress:
-    (rows, others, floors), (count, ceiling, least), work = waiting, progress, 0
+    (rows, others, floors, is_rough), (count, ceiling, least), work = waiting, progress, 0
     while count and least > 0:
         lowest, work = 0, metered(work, 500)
         for at in range(1, count):
@@ -181,18 +175,22 @@ def _measure_waiting(
         if floors[lowest] > ceiling:
             break
         bodies, at = _row_of(trial, stage, others[lowest])
-        gap = _gap(stage, rows[lowest], bodies, at, ceiling)
+        if is_rough[lowest]:
+            floor = _gap_of_hulls(stage, rows[lowest], bodies, at, ceiling)
+            floors[lowest], is_rough[lowest] = greater(floor, floors[lowest]), False
+            continue
+        gap = span_between(stage, rows[lowest], bodies, at, ceiling).distance
         ceiling, least, count = lesser(ceiling, gap), lesser(least, gap), count - 1
         rows[lowest], others[lowest], floors[lowest] = rows[count], others[count], floors[count]
+        is_rough[lowest] = is_rough[count]
     return _Progress(0, ceiling, least)
 
 
 @linked
-def _gap(first: Bodies, a: int, second: Bodies, b: int, reach: float) -> float:
+def _gap_of_hulls(first: Bodies, a: int, second: Bodies, b: int, reach: float) -> float:
+    """A lower bound on two objects' distance."""
     origin, slack = load(first.position, a), slack_between(first, a, second, b)
     own, other = body_at(first, a, origin), body_at(second, b, origin)
-    if MESH in (own.form, other.form):
-        gap = -closest_approach(own, other, reach, slack).depth
-    else:
-        gap = measure(own, other, reach, slack / 4).least - own.radius - other.radius
-    return math.inf if gap > reach + slack else greater(gap, 0.0)
+    if not (has_quick_hull(own) and has_quick_hull(other)):
+        return -math.inf
+    return measure(own, other, reach + slack, slack).least - own.radius - other.radius - slack

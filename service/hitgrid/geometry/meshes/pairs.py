@@ -1,23 +1,50 @@
-"""Whether a mesh touches another body."""
+"""Whether a mesh touches another body.
 
-from hitgrid.geometry.bodies import MESH, NO_MODEL, ROUND_SPHERE, TRIANGLE, Body
+Convex hulls that are apart prove that bodies are, and most near misses end there. To a search, a
+mesh is its hull. Beside a much larger mesh, whose hull says little, the smaller one's is tested
+against faces (`carving.py`). What is left takes a descent through the trees.
+"""
+
+from hitgrid.geometry.bodies import (
+    HULL,
+    MESH,
+    NO_MODEL,
+    ROUND_SPHERE,
+    TRIANGLE,
+    Body,
+    model_at,
+    obb,
+    points_in,
+)
+from hitgrid.geometry.convex.contacts import girth
 from hitgrid.geometry.convex.gjk import intersects_convex
+from hitgrid.geometry.meshes.carving import NO_FACE, new_fence, new_parts, next_face, start_carving
+from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
+from hitgrid.geometry.meshes.pieces import piece_at
 from hitgrid.geometry.vectors import (
     ZERO,
     add,
     apply_transposed,
+    centre_and_half,
     cross,
     dot,
     greater,
     largest,
     length,
+    lesser,
+    lower,
     smallest,
     splat,
     sub,
+    upper,
 )
 from hitgrid.jit import inline, linked
+
+_FEW_CORNERS = 1024
+_DWARFING = 4  # a ratio of sizes
+_MOST_FALSE_ALARMS = 8
 
 
 @inline
@@ -52,14 +79,70 @@ def one_holds_other(a: Body, b: Body) -> bool:
     return (a.form == MESH and point_held(a, b)[0]) or (b.form == MESH and point_held(b, a)[0])
 
 
+@inline
+def has_quick_hull(body: Body) -> bool:
+    """Whether it is convex, or has so few corners that a search on its hull takes little time."""
+    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= _FEW_CORNERS
+
+
 @linked
 def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool:
     """Whether two bodies, at least one of them a mesh, are at most `margin` apart."""
+    size_a, size_b = girth(a), girth(b)
+    small, large = (a, b) if size_a < size_b else (b, a)
+    is_dwarfed = _DWARFING * lesser(size_a, size_b) < greater(size_a, size_b)
+    if large.form == MESH and (is_dwarfed or not has_quick_hull(large)):
+        if small.form in (HULL, MESH) and has_quick_hull(small):
+            return _intersects_small(large, small, margin, slack)
+    elif has_quick_hull(small) and not intersects_convex(a, b, margin, slack):
+        return False
+    return _intersects_by_descent(a, b, margin, slack)
+
+
+@linked
+def _intersects_small(mesh: Body, small: Body, margin: float, slack: float) -> bool:
+    """Only the faces that touch the small body's hull are tested against the body itself."""
+    carving = start_carving(mesh, small, margin + slack, new_fence(), new_parts())
+    for _ in range(_MOST_FALSE_ALARMS):
+        face = next_face(carving, slack)
+        if face == NO_FACE:
+            return point_held(mesh, small)[0]
+        if _meets_piece(small, piece_at(mesh, face), margin, slack):
+            return True
+    return _intersects_by_descent(mesh, small, margin, slack)  # its hull is a poor likeness
+
+
+@inline
+def _meets_piece(body: Body, piece: Body, margin: float, slack: float) -> bool:
+    if body.form != MESH:
+        return intersects_convex(body, piece, margin, slack)
+    if piece.form == TRIANGLE:
+        return _meets_triangle(body, piece, margin, slack)
+    return _intersects_by_descent(body, piece, margin, slack)
+
+
+@linked
+def _meets_triangle(mesh: Body, triangle: Body, margin: float, slack: float) -> bool:
+    """A triangle's basis is flat, so its upright box stands for it in the descent."""
+    p, q, r = triangle.basis
+    middle, half = centre_and_half(lower(lower(p, q), r), upper(upper(p, q), r))
+    descent = begin(mesh, obb(add(triangle.centre, middle), half), ZERO, new_stack())
+    while advance(descent, margin + slack, 1.0):
+        if _pieces_meet(pieces(descent)[0], triangle, margin, slack):
+            return True
+    return holds(mesh, triangle.centre)
+
+
+@inline
+def _pieces_meet(a: Body, b: Body, margin: float, slack: float) -> bool:
+    return not plainly_apart(a, b, margin + slack) and intersects_convex(a, b, margin, slack)
+
+
+@linked
+def _intersects_by_descent(a: Body, b: Body, margin: float, slack: float) -> bool:
     descent = begin(a, b, ZERO, new_stack())
     while advance(descent, margin + slack, 1.0):
         first, second = pieces(descent)
-        if not plainly_apart(first, second, margin + slack) and intersects_convex(
-            first, second, margin, slack
-        ):
+        if _pieces_meet(first, second, margin, slack):
             return True
     return one_holds_other(a, b)

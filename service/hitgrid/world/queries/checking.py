@@ -5,9 +5,10 @@ from typing import NoReturn
 
 import numpy as np
 
-from hitgrid.arrays import Array, Doubles, Integers, Slots
+from hitgrid.arrays import Addresses, Array, Doubles, Integers, Slots
 from hitgrid.domains.filters import Kind
 from hitgrid.domains.gathering import FIRST_ROOM
+from hitgrid.domains.nearest_first import NO_TREES
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.jit import WIDTH, in_chunks
 from hitgrid.limits import MAX_LENGTH
@@ -39,9 +40,12 @@ def check(state: State, query: Check) -> Checked:
     if not query.distances:
         return Checked(state.ids.of(pairs))
     reach = math.inf if query.max_distance is None else query.max_distance
-    collides = pairs[:, 0] >= 0
-    gaps = np.where(collides, min(margin, reach), reach)
-    _narrow_gaps(view, trial, np.arange(len(gaps)) if margin else np.flatnonzero(~collides), gaps)
+    gaps = np.zeros(len(pairs))
+    apart = np.arange(len(pairs)) if margin else np.flatnonzero(pairs[:, 0] < 0)
+    _measure(trial, NO_TREES, apart, reach, gaps)
+    if len(far := np.flatnonzero(np.isnan(gaps))):
+        trees = np.array([grid.box_tree.address for grid in view.grids], np.int64)
+        _measure(trial, trees, far, reach, gaps)
     return Checked(state.ids.of(pairs), gaps)
 
 
@@ -116,10 +120,9 @@ def _first_pairs(state: State, query: Check, trial: Trial, margin: float) -> Arr
     return pairs
 
 
-def _narrow_gaps(view: View, trial: Trial, sets: Integers, gaps: Doubles) -> None:
-    trees = np.array([grid.box_tree.address for grid in view.grids], np.int64)
+def _measure(trial: Trial, trees: Addresses, sets: Integers, reach: float, gaps: Doubles) -> None:
     in_chunks(
-        lambda a, b: find_least_gaps(trial, trees, sets[a:b], *_room_for(trial), gaps),
+        lambda a, b: find_least_gaps(trial, trees, sets[a:b], *_room_for(trial), reach, gaps),
         len(sets),
         _GAP_GRAIN // len(trial.movers) + 1,
     )
