@@ -15,6 +15,7 @@ MAX_ID_CHARACTERS = 256
 MAX_DATA_BYTES = 4096
 MAX_DATA_DEPTH = 64
 MAX_DEPTH = 64  # the ancestors of one object
+MAX_IGNORED = 256  # the ids in one object's `ignore`
 
 # Beyond these, indices overflow and tests are no longer exact.
 _CEILINGS: dict[str, Any] = {"max_objects": 50_000_000, "max_coordinate": MAX_LENGTH}

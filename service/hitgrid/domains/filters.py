@@ -7,10 +7,15 @@ import numpy as np
 from hitgrid.arrays import Flags, Owners, Pairs, Slots
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.sections import UNCUT, Section
-from hitgrid.jit import Struct, inline, kernel, struct_finder
+from hitgrid.jit import Struct, dereferencer, inline, kernel, struct_finder
+from hitgrid.limits import MAX_IGNORED
 
 ANY_LAYER = -1  # also lets in objects whose layer is zero
 NO_GROUP = 2**53  # which no object can have
+NO_LIST = NO_TAG = 0
+IGNORE_LIST = np.dtype([("count", "i8"), ("tags", "i8", MAX_IGNORED)])
+"""The tags of the ids that an object ignores, sorted. Its memory ends after `count` of them."""
+_ignore_list_at = dereferencer(IGNORE_LIST)
 
 
 class Kind(NamedTuple):
@@ -58,11 +63,22 @@ filter_at = struct_finder(QueryFilter)
 
 
 @inline
+def _ignores(bodies: Bodies, a: int, b: int) -> bool:
+    if bodies.ignore[a] == NO_LIST or bodies.tag[b] == NO_TAG:
+        return False
+    listed = _ignore_list_at(bodies.ignore[a])
+    return place_of(bodies.tag[b], listed["tags"][: listed["count"]]) >= 0
+
+
+@inline
 def may_pair(bodies: Bodies, a: int, b: int) -> bool:
-    """Whether layers and groups allow it."""
+    """Whether layers, groups and `ignore` lists allow it."""
     if bodies.grouped[a] and bodies.grouped[b] and bodies.group[a] == bodies.group[b]:
         return False
-    return bool((bodies.layer[a] & bodies.mask[b] != 0) & (bodies.layer[b] & bodies.mask[a] != 0))
+    allows = (bodies.layer[a] & bodies.mask[b] != 0) & (bodies.layer[b] & bodies.mask[a] != 0)
+    if bodies.ignore[a] | bodies.ignore[b] == NO_LIST:
+        return bool(allows)
+    return bool(allows) and not (_ignores(bodies, a, b) or _ignores(bodies, b, a))
 
 
 @kernel
@@ -76,7 +92,7 @@ def _keep_allowed(pairs: Pairs, bodies: Bodies) -> int:
 
 
 def allowed(pairs: Pairs, bodies: Bodies) -> Pairs:
-    """The pairs that layers and groups allow. It overwrites its argument."""
+    """The pairs that `may_pair` allows. It overwrites its argument."""
     return pairs[: _keep_allowed(pairs, bodies)]
 
 

@@ -39,7 +39,7 @@ class Objects(Protocol):
 
     @property
     def has_rules(self) -> bool:
-        """Whether layers or groups might rule out any pair."""
+        """Whether layers, groups or `ignore` lists might rule out any pair."""
 
 
 @dataclass

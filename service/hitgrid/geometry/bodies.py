@@ -126,6 +126,8 @@ class Bodies(Struct):
     mask: Words
     grouped: Flags
     group: Integers
+    ignore: Addresses  # of a list of tags, or zero
+    tag: Integers  # what stands for its id in such lists
 
     @classmethod
     def of(cls, columns: dict[str, Array]) -> "Bodies":

@@ -1,7 +1,7 @@
 """The base of all requests, and the single values that they are made of."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from hitgrid.limits import (
     MAX_DATA_DEPTH,
     MAX_ID,
     MAX_ID_CHARACTERS,
+    MAX_IGNORED,
     MAX_LENGTH,
     MIN_LENGTH,
 )
@@ -123,6 +124,17 @@ def check_id(value: Any) -> int | str:
         "an id is an integer from 0 to 2^53 - 1, "
         f"or a string of 1 to {MAX_ID_CHARACTERS} characters"
     )
+
+
+def _check_ignored(ids: Any) -> list[Any]:
+    """Counted before any is read."""
+    if isinstance(ids, np.ndarray):
+        ids = ids.tolist()
+    if not isinstance(ids, Collection) or isinstance(ids, str | bytes | bytearray | Mapping):
+        raise ValueError("must be a list of ids")
+    if len(ids) > MAX_IGNORED:
+        raise ValueError(f"has {len(ids):,} ids; the limit is {MAX_IGNORED}")
+    return list(ids)
 
 
 def _check_json(value: Any) -> Any:
@@ -238,6 +250,9 @@ ID_SCHEMA = {
     ]
 }
 Id = Annotated[int | str, PlainValidator(check_id), WithJsonSchema(ID_SCHEMA)]
+Ignored = Annotated[
+    list[Id], Field(max_length=MAX_IGNORED, fail_fast=True), BeforeValidator(_check_ignored)
+]
 
 Vector = tuple[Number, Number, Number]
 Rotation = Annotated[tuple[Number, Number, Number, Number], AfterValidator(_check_rotation)]

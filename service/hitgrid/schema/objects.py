@@ -14,6 +14,7 @@ from hitgrid.schema.fields import (
     Flag,
     Group,
     Id,
+    Ignored,
     Json,
     RequestModel,
     Rotation,
@@ -64,6 +65,8 @@ class Traits(Posed):
     """A pair counts when each one's `layer` meets the other's `mask`."""
     group: Group | None = None
     """Members of one group are never a pair."""
+    ignore: Ignored | None = None
+    """Up to 256 ids, which need not exist. Two objects are no pair if either lists the other."""
     velocity: Vector = (0.0, 0.0, 0.0)
     """A tick moves the object by `velocity * dt`."""
     fast: Flag = False
@@ -88,6 +91,7 @@ class TraitKeywords(TypedDict, total=False):
     layer: int
     mask: int
     group: int | None
+    ignore: IdsLike | None
     velocity: VectorLike
     fast: bool
     sweep_rotation: bool

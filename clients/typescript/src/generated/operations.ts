@@ -33,6 +33,8 @@ export interface Operations {
   sweep_many: { request: requests.SweepMany; reply: replies.SweepHits };
   overlap_many: { request: requests.OverlapMany; reply: replies.OverlapHits };
   nearest_many: { request: requests.NearestMany; reply: replies.NearestHits };
+  check: { request: requests.Check; reply: replies.Checked };
+  distance: { request: requests.Distance; reply: replies.Separation };
   put_mesh: { request: requests.PutMesh; reply: replies.MeshInfo };
   get_mesh: { request: requests.GetMesh; reply: replies.MeshGeometry };
   delete_mesh: { request: requests.DeleteMesh; reply: replies.Updated };
@@ -59,12 +61,14 @@ export const ROUTES: Record<keyof Operations, Route> = {
   sweep_many: {"method": "POST", "path": "/sweep_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "translations": "numbers"}, "reply": {"ids": "ids", "times": "numbers", "points": "numbers", "normals": "numbers", "depths": "numbers", "triangles": "optional indices"}},
   overlap_many: {"method": "POST", "path": "/overlap_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "scales": "numbers"}, "reply": {"rows": "indices", "ids": "ids"}},
   nearest_many: {"method": "POST", "path": "/nearest_many", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "points": "numbers", "max_distance": "numbers"}, "reply": {"ids": "ids", "distances": "numbers", "points": "numbers"}},
+  check: {"method": "POST", "path": "/check", "writes": false, "guarded": false, "commas": [], "request": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "matrices": "numbers"}, "reply": {"pairs": "pairs", "distances": "numbers"}},
+  distance: {"method": "POST", "path": "/distance", "writes": false, "guarded": false, "commas": [], "request": {"exclude": "ids", "a": "ids", "b": "ids"}, "reply": {}},
   put_mesh: {"method": "PUT", "path": "/meshes/{name}", "writes": true, "guarded": false, "commas": [], "request": {"vertices": "numbers", "triangles": "indices", "segments": "indices", "heightfield": {"heights": "numbers"}}, "reply": {}},
   get_mesh: {"method": "GET", "path": "/meshes/{name}", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {"vertices": "numbers", "triangles": "indices", "segments": "indices"}},
   delete_mesh: {"method": "DELETE", "path": "/meshes/{name}", "writes": true, "guarded": false, "commas": [], "request": {}, "reply": {"walked": {"positions": "numbers", "ground_ids": "ids", "ground_normals": "numbers", "blocked_ids": "ids", "blocked_normals": "numbers"}}},
   meshes: {"method": "GET", "path": "/meshes", "writes": false, "guarded": false, "commas": [], "request": {}, "reply": {}},
   import_file: {"method": "POST", "path": "/import", "writes": true, "guarded": false, "commas": ["matrix"], "request": {}, "reply": {"ids": "ids"}},
-  batch: {"method": "POST", "path": "/batch", "writes": false, "guarded": false, "commas": [], "request": {"calls": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}, "tick": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}}, "collisions": {"id": "ids"}, "pick": {"exclude": "ids"}, "raycast": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "origins": "numbers", "directions": "numbers", "max_distance": "numbers"}, "nearest": {"exclude": "ids"}, "select": {"exclude": "ids"}, "overlap": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "translations": "numbers"}, "overlap_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "scales": "numbers"}, "nearest_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "points": "numbers", "max_distance": "numbers"}}}, "reply": {}},
+  batch: {"method": "POST", "path": "/batch", "writes": false, "guarded": false, "commas": [], "request": {"calls": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}, "tick": {"update": {"remove": "ids", "upsert": {"shape": {"points": "numbers"}}, "spawn": {"shape": {"points": "numbers"}, "ids": "ids", "positions": "numbers", "rotations": "numbers", "scales": "numbers", "velocities": "numbers", "parents": "ids"}, "patch": {"shape": {"points": "numbers"}}, "move": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "velocities": "numbers", "matrices": "numbers"}, "walk": {"ids": "ids", "translations": "numbers"}}}, "collisions": {"id": "ids"}, "check": {"ids": "ids", "positions": "numbers", "rotations": "numbers", "matrices": "numbers"}, "distance": {"exclude": "ids", "a": "ids", "b": "ids"}, "pick": {"exclude": "ids"}, "raycast": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "origins": "numbers", "directions": "numbers", "max_distance": "numbers"}, "nearest": {"exclude": "ids"}, "select": {"exclude": "ids"}, "overlap": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep": {"exclude": "ids", "shape": {"points": "numbers"}}, "sweep_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "translations": "numbers"}, "overlap_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "shape": {"points": "numbers"}, "positions": "numbers", "rotations": "numbers", "scales": "numbers"}, "nearest_many": {"exclude": "ids", "exclude_group": "indices", "at_tick": "numbers", "points": "numbers", "max_distance": "numbers"}}}, "reply": {}},
 };
 
 export abstract class Methods {
@@ -157,6 +161,16 @@ export abstract class Methods {
   /** Find the object that is nearest to each point. */
   nearestMany(request: requests.NearestMany, options?: CallOptions): Promise<replies.NearestHits> {
     return this.perform("nearest_many", request, options);
+  }
+
+  /** Find which of many sets of poses would collide, and change nothing. */
+  check(request: requests.Check, options?: CallOptions): Promise<replies.Checked> {
+    return this.perform("check", request, options);
+  }
+
+  /** Find the nearest two objects, one from each list. */
+  distance(request: requests.Distance, options?: CallOptions): Promise<replies.Separation> {
+    return this.perform("distance", request, options);
   }
 
   /** Create or replace a mesh, from arrays, a height field or a file. */

@@ -13,7 +13,7 @@ export interface AllRayHits {
 
 /** A result for each call: its own reply, or the error of a query that failed. */
 export interface Batched {
-  results: Array<Updated | Ticked | Collisions | Picked | RayHits | Neighbours | Selected | Overlaps | Swept | SweepHits | OverlapHits | NearestHits | Failed>;
+  results: Array<Updated | Ticked | Collisions | Checked | Separation | Picked | RayHits | Neighbours | Selected | Overlaps | Swept | SweepHits | OverlapHits | NearestHits | Failed>;
 }
 
 /** A box about the origin. */
@@ -28,6 +28,12 @@ export interface Capsule {
   radius: number;
   /** Half of the straight part. */
   half_height: number;
+}
+
+/** A row for each set. */
+export interface Checked {
+  pairs: Array<[number | string, number | string] | null>;
+  distances?: Float64Array | null;
 }
 
 /** A row for each pair: how deep one reaches into the other, and a point that deep. */
@@ -186,6 +192,8 @@ export interface Object {
   mask?: number;
   /** Members of one group are never a pair. */
   group?: number | null;
+  /** Up to 256 ids, which need not exist. Two objects are no pair if either lists the other. */
+  ignore?: Array<number | string> | null;
   /** A tick moves the object by `velocity * dt`. Default: `[0.0, 0.0, 0.0]`. */
   velocity?: [number, number, number];
   /** Swept from its position at the last tick, so that it cannot tunnel. Default: `false`. */
@@ -283,6 +291,13 @@ export interface RayHits {
 /** The objects in the area, in id order. */
 export interface Selected {
   ids: Array<number | string>;
+}
+
+/** Two objects, and the nearest point of each. With nothing in reach, every field is null. */
+export interface Separation {
+  distance: number | null;
+  pair: [number | string, number | string] | null;
+  points: [[number, number, number], [number, number, number]] | null;
 }
 
 /** A vertex, or the point of an edge that is nearest to the mouse on the screen. */

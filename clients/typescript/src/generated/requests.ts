@@ -5,7 +5,7 @@ import type { Bytes, Column, Vector } from "../columns.js";
 /** Queries, perhaps after an update or a tick. No other write comes between them. */
 export interface Batch {
   /** Each names one operation, and holds its request. Only the first may be a write. */
-  calls: ReadonlyArray<{ update: Update } | { tick: Tick } | { collisions: CollisionsQuery } | { pick: Pick } | { raycast: Raycast } | { nearest: Nearest } | { select: Select } | { overlap: Overlap } | { sweep: Sweep } | { sweep_many: SweepMany } | { overlap_many: OverlapMany } | { nearest_many: NearestMany }>;
+  calls: ReadonlyArray<{ update: Update } | { tick: Tick } | { collisions: CollisionsQuery } | { check: Check } | { distance: DistanceQuery } | { pick: Pick } | { raycast: Raycast } | { nearest: Nearest } | { select: Select } | { overlap: Overlap } | { sweep: Sweep } | { sweep_many: SweepMany } | { overlap_many: OverlapMany } | { nearest_many: NearestMany }>;
 }
 
 /** A box about the origin. */
@@ -20,6 +20,21 @@ export interface Capsule {
   radius: number;
   /** Half of the straight part. */
   half_height: number;
+}
+
+/** Many sets of poses for the same objects. Columns have a row for each id, set after set. */
+export interface Check {
+  ids: Column<number | string>;
+  positions?: Column<Vector> | null | undefined;
+  rotations?: Column<Vector> | null | undefined;
+  /** In place of `positions` and `rotations`. */
+  matrices?: Column<Vector> | null | undefined;
+  /** In place of the world's. */
+  margin?: number | null | undefined;
+  /** The reply adds each set's least gap. Default: `false`. */
+  distances?: boolean | undefined;
+  /** A greater gap than this is missing. */
+  max_distance?: number | null | undefined;
 }
 
 /** The pairs at the present poses. */
@@ -81,6 +96,36 @@ export interface Cylinder {
 /** One of a world's meshes. */
 export interface DeleteMesh {
   name: string;
+}
+
+/** The nearest two different objects, one from each list, whatever their pair filters. */
+export interface Distance {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
+  a: Column<number | string>;
+  /** By default, every object outside `a` that the filters let through. */
+  b?: Column<number | string> | null | undefined;
+  max_distance?: number | null | undefined;
+}
+
+/** The nearest two different objects, one from each list, whatever their pair filters. */
+export interface DistanceQuery {
+  /** Only objects whose `layer` meets this. */
+  mask?: number | null | undefined;
+  exclude?: Column<number | string> | null | undefined;
+  /** Objects of this `group` are not seen. */
+  exclude_group?: number | null | undefined;
+  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
+  at_tick?: number | null | undefined;
+  a: Column<number | string>;
+  /** By default, every object outside `a` that the filters let through. */
+  b?: Column<number | string> | null | undefined;
+  max_distance?: number | null | undefined;
 }
 
 /** The occupied domains, fullest first. */
@@ -245,6 +290,8 @@ export interface Object {
   mask?: number | undefined;
   /** Members of one group are never a pair. */
   group?: number | null | undefined;
+  /** Up to 256 ids, which need not exist. Two objects are no pair if either lists the other. */
+  ignore?: ReadonlyArray<number | string> | null | undefined;
   /** A tick moves the object by `velocity * dt`. Default: `[0.0, 0.0, 0.0]`. */
   velocity?: Vector | undefined;
   /** Swept from its position at the last tick, so that it cannot tunnel. Default: `false`. */
@@ -334,6 +381,8 @@ export interface Patch {
   mask?: number | undefined;
   /** Members of one group are never a pair. */
   group?: number | null | undefined;
+  /** Up to 256 ids, which need not exist. Two objects are no pair if either lists the other. */
+  ignore?: ReadonlyArray<number | string> | null | undefined;
   /** A tick moves the object by `velocity * dt`. */
   velocity?: Vector | undefined;
   /** Swept from its position at the last tick, so that it cannot tunnel. */
@@ -509,6 +558,8 @@ export interface Spawn {
   mask?: number | undefined;
   /** Members of one group are never a pair. */
   group?: number | null | undefined;
+  /** Up to 256 ids, which need not exist. Two objects are no pair if either lists the other. */
+  ignore?: ReadonlyArray<number | string> | null | undefined;
   /** A tick moves the object by `velocity * dt`. Default: `[0.0, 0.0, 0.0]`. */
   velocity?: Vector | undefined;
   /** Swept from its position at the last tick, so that it cannot tunnel. Default: `false`. */

@@ -68,6 +68,8 @@ class Writer:
             case "group":
                 self._write("grouped", [group is not None for group in values])
                 self._write("group", [group or 0 for group in values])
+            case "ignore":
+                self._state.set_ignore(self._slots, list(values))
             case "data":
                 texts = [None if data is None else _text_of(data) for data in values]
                 self._state.set_data(self._slots, texts)
@@ -248,6 +250,8 @@ def object_at(state: State, slot: int) -> Object:
         fields["sweep_rotation"] = True
     if parent := table["parent"].item(slot):  # likewise
         fields["parent"] = state.ids.one(parent)
+    if address := table["ignore"].item(slot):  # likewise
+        fields["ignore"] = state.ignore_lists.at(address)
     pose = dict(zip(POSE, table.several(LOCAL_POSE if parent else POSE), strict=True))
     fields["velocity"] = tuple(table["velocity"][slot].tolist())
     if not pose["has_matrix"][slot]:

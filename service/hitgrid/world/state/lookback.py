@@ -18,7 +18,8 @@ from hitgrid.world.state.table import LOCAL_POSE, POSE, Table, assign
 from hitgrid.world.state.undo import Rows, Undo, merged
 from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
 
-SEEN = frozenset({*Bodies._fields, *Links._fields, "data"} - {"static", "mask"})
+_ONLY_FOR_PAIRS = {"static", "mask", "ignore", "tag"}
+SEEN = frozenset({*Bodies._fields, *Links._fields, "data"} - _ONLY_FOR_PAIRS)
 """The columns that queries read."""
 
 _MOST_PATCHES = 2048  # with more, a copy of the column soon pays for itself,

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from hitgrid.world.state.facts import Facts
 from hitgrid.world.state.history import History
 from hitgrid.world.state.idempotency import IdempotencyCache
 from hitgrid.world.state.ids import FREE, Ids
+from hitgrid.world.state.ignore_lists import IgnoreLists
 from hitgrid.world.state.table import Table
 from hitgrid.world.state.transaction import Transaction
 from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
@@ -35,6 +37,7 @@ _FEW_RAYS = 64
 _BYTES_A_WORLD = 32 << 10
 _BYTES_A_SLOT = 280  # its rows, which stay when its object goes
 _BYTES_A_SLOT_FOR_PARENTS = 112  # its local pose, and its links
+_BYTES_A_SLOT_FOR_IGNORE = 16  # its list's address, and its tag
 _BYTES_AN_OBJECT = 160  # its part of the grids and of the candidate pairs
 
 
@@ -45,13 +48,16 @@ class Contents(NamedTuple):
     table: Table
     ids: Ids
     catalogue: Catalogue
+    ignore_lists: IgnoreLists
     idempotency: IdempotencyCache
 
     @classmethod
     def of_new_world(cls) -> "Contents":
         """Nothing yet, under a new epoch."""
         facts, ids = Facts(Settings(), new_epoch(), NO_PAIRS), Ids(np.full(_FIRST_SLOTS, FREE))
-        return cls(facts, Table(_FIRST_SLOTS, {}), ids, Catalogue(), IdempotencyCache())
+        return cls(
+            facts, Table(_FIRST_SLOTS, {}), ids, Catalogue(), IgnoreLists(), IdempotencyCache()
+        )
 
 
 @lru_cache(256)
@@ -76,7 +82,9 @@ class State:
 
     def __init__(self, name: str, limits: Limits, contents: Contents) -> None:
         self.name, self.limits = name, limits
-        self.facts, self.table, self.ids, self.catalogue, self.idempotency = contents
+        self.facts, self.table, self.ids, self.catalogue, self.ignore_lists, self.idempotency = (
+            contents
+        )
         self.numbering = object()
         """Records name objects by slot, so they follow one another only while this is the same."""
         self.history = History(self.table)
@@ -97,8 +105,10 @@ class State:
     def nbytes(self) -> int:
         """About how much memory the world takes."""
         empty_slots = self.facts.used_slots - self.facts.objects
-        for_parents = _BYTES_A_SLOT_FOR_PARENTS * self.facts.used_slots * self.has_parents
-        return self.content_bytes + _BYTES_A_SLOT * empty_slots + for_parents + self.history.nbytes
+        extra = _BYTES_A_SLOT_FOR_PARENTS * self.has_parents
+        extra += _BYTES_A_SLOT_FOR_IGNORE * (not self.table.is_blank("ignore"))
+        slot_bytes = _BYTES_A_SLOT * empty_slots + extra * self.facts.used_slots
+        return self.content_bytes + slot_bytes + self.history.nbytes
 
     @property
     def content_bytes(self) -> int:
@@ -108,7 +118,7 @@ class State:
             _BYTES_A_WORLD
             + (_BYTES_A_SLOT + _BYTES_AN_OBJECT) * facts.objects
             + (facts.data_bytes + facts.import_bytes + facts.pairs.nbytes + self.ids.string_bytes)
-            + (self.catalogue.nbytes + self.idempotency.nbytes)
+            + (self.catalogue.nbytes + self.ignore_lists.nbytes + self.idempotency.nbytes)
         )
 
     @property
@@ -174,6 +184,7 @@ class State:
     def validate(self) -> None:
         """For tests: assert what must hold of every index, between calls."""
         self.ids.validate()
+        self.ignore_lists.validate(self.ids, self.table)
         assert self.facts.objects == np.count_nonzero(self.table["alive"])
         assert (self.ids.keys[self.slots_that_matter()] != FREE).all()
         if self._candidates:
@@ -205,6 +216,7 @@ class State:
         self.facts.used_slots = max(self.facts.used_slots, int(slots.max(initial=0)) + 1)
         self.table.grow(len(self.ids.keys))
         self.table["newborn"][slots] = True
+        self.ignore_lists.tag(ids, slots, self.table)
         return slots
 
     def changed(self, slots: Slots, *, replaced: bool) -> None:
@@ -219,6 +231,7 @@ class State:
         self.open.removed.append(slots)
         self.table.write("alive", slots, False)
         self.set_data(slots, [None])
+        self.set_ignore(slots, [None])
         self.facts.objects -= len(slots)
         self.changed(slots, replaced=True)
         if self._children:
@@ -237,6 +250,15 @@ class State:
         new_bytes = sum(map(len, filter(None, texts)))
         self.facts.data_bytes += new_bytes * (len(slots) if len(texts) == 1 else 1)
         self.table.write("data", slots, texts)
+
+    def set_ignore(self, slots: Slots, lists: Sequence[Sequence[int | str] | None]) -> None:
+        """Write the `ignore` column, from a list for each slot or one for all."""
+        table = self.table
+        if not any(lists) and (table.is_blank("ignore") or not table["ignore"][slots].any()):
+            return  # so the records of a world with no lists never speak of them
+        self.open.sets_ignore = True
+        self.ignore_lists.note_dropped(table["ignore"][slots])
+        table.write("ignore", slots, self.ignore_lists.add(lists, self.ids, table))
 
     def begin(self) -> Transaction:
         """Open the transaction of a write. `recover` ends it."""
@@ -266,6 +288,8 @@ class State:
         table.show(transaction.columns)
         self.catalogue.keep_first(transaction.models)
         transaction.undo.restore(table.columns)
+        if transaction.sets_ignore:
+            self.ignore_lists.sweep(table["ignore"])
         self.ids.take_back(transaction.new_slots, len(table), transaction.had_string_ids)
         self.facts = before
         if self._candidates:
@@ -280,6 +304,8 @@ class State:
         while transaction.follow_up:
             transaction.follow_up[0]()
             transaction.follow_up.popleft()
+        if transaction.sets_ignore:
+            self.ignore_lists.sweep_if_due(self.table["ignore"])
         self.history.trim(self.facts.settings.history, self.limits.max_history_bytes)
         self._frees.free(self.history.oldest_tick or self.facts.tick)
 

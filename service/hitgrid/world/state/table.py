@@ -39,6 +39,8 @@ COLUMNS: dict[str, Any] = {
     "mask": "u4",
     "grouped": "?",
     "group": "i8",
+    "ignore": "i8",  # an address in the `IgnoreLists`; zero where there is no object
+    "tag": "i8",  # theirs too; not stored
     "parent": "i4",  # a slot, or zero
     "local_position": _VECTOR,  # a child's pose in its parent's frame; those above are the world's
     "local_rotation": ("f8", 4),
@@ -60,6 +62,7 @@ COLUMNS: dict[str, Any] = {
 POSE = ("position", "rotation", "scale", "has_matrix", "matrix")
 LOCAL_POSE = tuple(f"local_{name}" for name in POSE)
 OF_CHILDREN = {"parent", *LOCAL_POSE, "local_start_rotation", "adrift"}
+_SELDOM_USED = {*OF_CHILDREN, "ignore", "tag"}
 UNTIL_THE_TICK = ("start_rotation", "local_start_rotation", "adrift")
 """The end of a tick clears these, and so does loading its record."""
 DERIVED = ("form", "offset", "extent", "radius")
@@ -104,9 +107,9 @@ def assign(column: Array, slots: Slots, values: Array) -> None:
 
 
 def _blank_column(name: str, rows: int) -> Array:
-    """Most worlds have no children. The heap would take their columns' memory all the same."""
+    """Most worlds have no children or lists. The heap would take their memory all the same."""
     kind = np.dtype(COLUMNS[name])
-    if name not in OF_CHILDREN or not _WORTH_MAPPING <= rows * kind.itemsize < _MAPPED_ANYWAY:
+    if name not in _SELDOM_USED or not _WORTH_MAPPING <= rows * kind.itemsize < _MAPPED_ANYWAY:
         return zeros(rows, kind)
     try:
         return np.frombuffer(mmap.mmap(-1, rows * kind.itemsize, access=mmap.ACCESS_COPY), kind)
@@ -127,8 +130,8 @@ class Table:
         blanks = {name: _blank_column(name, rows) for name in COLUMNS if name not in columns}
         self.show(columns | blanks)
         is_plain = ((self["layer"] & self["mask"] & 1) != 0) & ~self["grouped"]
-        self.has_rules = bool((self["alive"] & ~is_plain).any())
-        """Whether any object has ever had a group, or a layer or mask without the first bit."""
+        self.has_rules = bool((self["alive"] & ~is_plain).any()) or "ignore" in columns
+        """Whether any object has had a group, a list, or a layer or mask without the first bit."""
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -169,7 +172,7 @@ class Table:
     def grow(self, rows: int) -> None:
         """Have at least this many slots."""
         if rows > len(self):
-            unused = self._blank & OF_CHILDREN
+            unused = self._blank & _SELDOM_USED
             longer = {
                 name: _blank_column(name, rows) if name in unused else resized(column, rows)
                 for name, column in self.columns.items()
@@ -187,8 +190,10 @@ class Table:
         values = np.asarray(values, column.dtype)
         if self.transaction:
             self.transaction.redo.append(Wrote(name, slots, values))
-        if name in ("layer", "mask", "grouped"):
-            self.has_rules |= bool(values.any() if name == "grouped" else not (values & 1).all())
+        if name in ("layer", "mask"):
+            self.has_rules |= not (values & 1).all()
+        elif name in ("grouped", "ignore"):
+            self.has_rules |= bool(values.any())
         if name in self._blank:
             if not values.any():
                 return  # a column that is never used takes no memory
@@ -196,6 +201,11 @@ class Table:
         if save:
             self.save(name, slots)
         assign(column, slots, values)
+
+    def derive(self, name: str, slots: Slots, values: Array) -> None:
+        """Set rows of a column that is neither undone nor stored."""
+        self._blank.discard(name)
+        self.columns[name][slots] = values
 
     def copy(self, source: str, target: str, slots: Slots, *, save: bool = True) -> None:
         """Set rows of a column that is never blank to those of another."""

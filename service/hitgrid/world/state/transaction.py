@@ -25,6 +25,7 @@ class Transaction:
     models: int
     """How many the catalogue held."""
     stands: bool = False
+    sets_ignore: bool = False
     undo: Undo = field(default_factory=Undo)
     redo: Redo = field(default_factory=list)
     new_slots: list[Array] = field(default_factory=list)

@@ -20,7 +20,7 @@ from hitgrid.world.stored.records import (
 _TYPES = {
     **STORED_COLUMNS,
     **dict.fromkeys((*STORED_TEXTS, "string_id"), np.dtype(object)),
-    **dict.fromkeys(("integer_id", "model"), records.INTEGER),
+    **dict.fromkeys(("integer_id", "model", "ignore"), records.INTEGER),
 }
 
 
@@ -36,8 +36,9 @@ class Image:
         self.idempotency = IdempotencyCache()
         self.slots, self.capacity = 1, 16
         self.columns: dict[str, Array] = {}
-        """Those that are not all zeros. `model` holds places in `models`."""
+        """Those that are not all zeros. `model` and `ignore` hold places in the two lists below."""
         self.models: list[records.Hull | str | None] = [None]
+        self.ignore_lists: list[list[int | str]] = [[]]
         self.pair_changes: list[memoryview] = []
 
     def __getitem__(self, name: str) -> Array:
@@ -105,6 +106,10 @@ class Image:
                 numbers = unpack(step.numbers, records.NUMBER) + np.int64(len(self.models))
                 self["model"][unpack_slots(step.slots)] = numbers
                 self.models += step.models
+            case records.SetIgnore():
+                numbers = unpack(step.numbers, records.NUMBER) + np.int64(len(self.ignore_lists))
+                self["ignore"][unpack_slots(step.slots)] = numbers
+                self.ignore_lists += step.lists
 
     def _set_columns(self, slots: Array | slice, columns: dict[str, memoryview]) -> None:
         for name, data in columns.items():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Addresses, Slots
+from hitgrid.arrays import Addresses, Array, Slots
 from hitgrid.domains.candidates import NO_PAIRS
 from hitgrid.geometry.bodies import NO_MODEL
 from hitgrid.geometry.models import HullModel, MeshModel
@@ -52,7 +52,7 @@ def snapshot(state: State, receipt: Receipt | None = None) -> Recorded:
         if name != "origin" and not table.is_blank(name):
             having = children if name in OF_CHILDREN else living
             redo.append(Wrote(name, having, table[name].take(having, axis=0)))
-    for name in STORED_TEXTS:
+    for name in (*STORED_TEXTS, "ignore"):
         if not table.is_blank(name) and len(having := living[table[name][living].astype(bool)]):
             redo.append(Wrote(name, having, table[name][having]))
     redo.append(Copied("position", "origin", None))
@@ -118,10 +118,8 @@ def _steps(state: State, redo: Redo) -> list[records.Step]:
         match done:
             case Wrote(name, _, values) if name in STORED_COLUMNS:
                 _open_columns(steps, packed)[name] = pack_shared(values, STORED_COLUMNS[name])
-            case Wrote("model", _, addresses):
-                steps.append(_models(state, packed, addresses))
-            case Wrote(name, _, texts):
-                steps.append(records.SetTexts(packed, name, texts.tolist()))
+            case Wrote(name, _, values):
+                steps.append(_references(state, packed, name, values))
             case Named():
                 steps.append(_ids(state, packed, done.slots))
             case Copied(source, target, where):
@@ -149,18 +147,35 @@ def _ids(state: State, packed: records.PackedSlots, slots: Slots) -> records.Set
     return records.SetIds(packed, pack(keys, records.INTEGER), strings)
 
 
-def _models(state: State, packed: records.PackedSlots, addresses: Addresses) -> records.SetModels:
-    """A mesh goes by its name, since its objects follow the name."""
+def _references(
+    state: State, packed: records.PackedSlots, column: str, values: Array
+) -> records.Step:
+    """For a column that only points to what it holds."""
+    if column == "model":
+        return _models(state, packed, values)
+    if column == "ignore":
+        distinct, numbers = _numbered(values)
+        return records.SetIgnore(packed, list(map(state.ignore_lists.at, distinct)), numbers)
+    return records.SetTexts(packed, column, values.tolist())
+
+
+def _numbered(addresses: Addresses) -> tuple[list[int], memoryview]:
+    """The distinct ones, and the place of each among those."""
     distinct = np.unique(addresses)
     ranks, last_uses = distinct.searchsorted(addresses), np.empty(len(distinct), np.int64)
     last_uses[ranks.ravel()] = np.arange(ranks.size)
-    order = last_uses.argsort()  # so that a record does not depend on where models lie in memory
+    order = last_uses.argsort()  # so that a record does not depend on where things lie in memory
+    return distinct[order].tolist(), pack_shared(order.argsort()[ranks], records.NUMBER)
+
+
+def _models(state: State, packed: records.PackedSlots, addresses: Addresses) -> records.SetModels:
+    """A mesh goes by its name, since its objects follow the name."""
+    distinct, numbers = _numbered(addresses)
     models: list[records.Hull | str | None] = []
-    for address in distinct[order].tolist():
+    for address in distinct:
         model = None if address == NO_MODEL else state.catalogue.models[address]
         if isinstance(model, HullModel):
             models.append(records.Hull(pack(model.points, records.POINT)))
         else:
             models.append(model.name if isinstance(model, MeshModel) else None)
-    numbers = pack_shared(order.argsort()[ranks], records.NUMBER)
     return records.SetModels(packed, models, numbers)

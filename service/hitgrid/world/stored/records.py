@@ -133,6 +133,14 @@ class SetModels(_Part, tag="models"):
     numbers: memoryview
 
 
+class SetIgnore(_Part, tag="ignore"):
+    """Slots get the ids that they ignore, each by its `NUMBER` in `lists`."""
+
+    slots: PackedSlots
+    lists: list[list[int | str]]
+    numbers: memoryview
+
+
 class Copy(_Part, tag="copy"):
     """One column takes the values of another: in some slots, or in all."""
 
@@ -154,7 +162,7 @@ class SetPairs(_Part, tag="pairs"):
     ended: memoryview
 
 
-Step = SetIds | SetColumns | SetTexts | SetModels | Copy | Drift | SetPairs
+Step = SetIds | SetColumns | SetTexts | SetModels | SetIgnore | Copy | Drift | SetPairs
 
 
 class Change(_Part, kw_only=True):

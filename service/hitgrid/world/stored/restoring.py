@@ -13,6 +13,7 @@ from hitgrid.world.state.catalogue import Catalogue
 from hitgrid.world.state.facts import Brought, Facts, bytes_of_imports
 from hitgrid.world.state.fields import fit_bounds
 from hitgrid.world.state.ids import FREE, Ids
+from hitgrid.world.state.ignore_lists import IgnoreLists
 from hitgrid.world.state.state import Contents, State
 from hitgrid.world.state.table import COLUMNS, UNTIL_THE_TICK, Table
 from hitgrid.world.step.ordering import in_order
@@ -37,7 +38,13 @@ def restored(name: str, limits: Limits, image: Image) -> State:
     for column in map(image.columns.get, UNTIL_THE_TICK):
         if column is not None:  # a tick clears only the rows that it sees
             column[column.reshape(len(column), -1).any(axis=1) & ~image["alive"]] = 0
+    list_numbers = image.columns.pop("ignore", None)
     table = Table(image.capacity, {n: array for n, array in image.columns.items() if n in COLUMNS})
+    ignore_lists = IgnoreLists()
+    if list_numbers is not None:
+        used, places = np.unique(list_numbers[living], return_inverse=True)
+        lists = [image.ignore_lists[number] for number in used.tolist()]
+        table.write("ignore", living, ignore_lists.add(lists, ids, table)[places])
     imports = {prefix: Brought(*brought) for prefix, brought in image.imports.items()}
     facts = Facts(
         Settings.model_construct(**image.settings),
@@ -52,7 +59,8 @@ def restored(name: str, limits: Limits, image: Image) -> State:
         imports=imports,
         import_bytes=bytes_of_imports(imports),
     )
-    state = State(name, limits, Contents(facts, table, ids, catalogue, image.idempotency))
+    contents = Contents(facts, table, ids, catalogue, ignore_lists, image.idempotency)
+    state = State(name, limits, contents)
     fit_bounds(state, living)
     return state
 
@@ -112,5 +120,6 @@ def repacked(state: State) -> State:
     ids = Ids(state.ids.keys[slots], None if names is None else names[slots])
     pairs = slots.searchsorted(state.facts.pairs).astype(np.int32)
     facts = replace(state.facts, pairs=pairs, used_slots=len(slots))
-    contents = Contents(facts, Table(len(slots), columns), ids, state.catalogue, state.idempotency)
+    table = Table(len(slots), columns)
+    contents = Contents(facts, table, ids, state.catalogue, state.ignore_lists, state.idempotency)
     return State(state.name, state.limits, contents)
