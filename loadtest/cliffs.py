@@ -12,9 +12,10 @@ SWARM = scenes.swarm(COUNT)
 rng = np.random.default_rng(5)
 
 
-def _ticking(scene, ids=None, order=slice(None)) -> Contender:
+def _ticking(scene, ids=None, order=slice(None), patch=None) -> Contender:
     ids = np.arange(len(scene.centres)) if ids is None else ids
     world, moved = ours.world_of(scene, ids), ids[: scene.movers][order]
+    world.update(patch=patch)
     moved = moved.tolist() if moved.dtype.kind == "U" else moved
     return Contender(
         lambda centres: world.tick(update={"move": {"ids": moved, "positions": centres}}),
@@ -41,6 +42,8 @@ def _with_bullets(count: int, step: float) -> Contender:
 
 def layouts() -> dict[str, Contender]:
     sparse, shuffled = rng.choice(2**53, COUNT, replace=False), rng.permutation(COUNT)
+    groups = [{"id": at, "group": at // 4} for at in range(COUNT)]
+    lists = [{"id": at, "ignore": [at ^ 1, at ^ 2, at ^ 3]} for at in range(COUNT)]
     layouts = (
         scenes.flat,
         scenes.line,
@@ -54,6 +57,8 @@ def layouts() -> dict[str, Contender]:
         **{layout.__name__.replace("_", " "): _ticking(layout(COUNT)) for layout in layouts},
         "sparse ids, in another order": _ticking(SWARM, sparse, shuffled),
         "string ids, in another order": _ticking(SWARM, np.char.mod("fish-%x", sparse), shuffled),
+        "in groups of four": _ticking(SWARM, patch=groups),
+        "each ignoring three": _ticking(SWARM, patch=lists),
         "and 1,000 bullets, 1 a tick": _with_bullets(1000, 1.0),
         "and 1,000 bullets, 10 a tick": _with_bullets(1000, 10.0),
     }

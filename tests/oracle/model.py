@@ -41,6 +41,7 @@ class Body:
     layer: int = 1
     mask: int = 2**32 - 1
     group: int | None = None
+    ignore: Any = None
     velocity: Any = (0, 0, 0)
     data: Any = None
     volume: str = "exact"

@@ -25,7 +25,10 @@ def passing(bodies, mask=None, exclude=(), pickable_only=False):
     }
 
 
-def _may_pair(a, b, static, between):
+def _may_pair(bodies, pair, static, between):
+    a, b = (bodies[key] for key in pair)
+    if pair[1] in (a.ignore or ()) or pair[0] in (b.ignore or ()):
+        return False
     if between and not any(a.layer & p and b.layer & q for p, q in (between, between[::-1])):
         return False
     return bool(
@@ -51,9 +54,8 @@ def pairs(bodies, margin=0.0, id=None, static=False, between=None):  # noqa: A00
     excesses = {}
     for pair in _neighbours(bodies, margin):
         a, b = (bodies[member] for member in pair)
-        if not _may_pair(a, b, static, between) or (id is not None and set(id).isdisjoint(pair)):
-            continue
-        excesses[pair] = distance(a.solid, b.solid) - margin, a.solid, b.solid
+        if (id is None or set(id) & set(pair)) and _may_pair(bodies, pair, static, between):
+            excesses[pair] = distance(a.solid, b.solid) - margin, a.solid, b.solid
     return _verdicts(excesses)
 
 
@@ -77,7 +79,7 @@ def swept_pairs(bodies, travels, margin=0.0):
     excesses, swept = {}, swept_ids(bodies, travels)
     for pair in combinations(sorted(bodies, key=id_order), 2) if swept else ():
         a, b = (bodies[key] for key in pair)
-        if swept.intersection(pair) and _may_pair(a, b, False, None):
+        if swept.intersection(pair) and _may_pair(bodies, pair, False, None):
             back = travels[pair[0]] - travels[pair[1]]
             least = least_distance(a.solid, b.solid, back, 2 * margin)
             excesses[pair] = least - margin, a.solid, shifted(b.solid, back)

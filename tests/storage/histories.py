@@ -77,6 +77,7 @@ class History:
             "layer": self._one_of(3, 2**31 + 1),
             "mask": self._one_of(1, 2),
             "group": self._one_of(None, 0, -5),
+            "ignore": self._one_of([], self._ids(2), self._ids(6)),
             "velocity": self._vectors(),
             "data": self._one_of(None, 0, "", {"n": [2**63, 1.0, None], "dtype": "é"}),
         }

@@ -44,6 +44,7 @@ def row_of(ids, **traits):
     return {"shape": BALL, "ids": list(ids), "positions": places} | traits
 
 
+IGNORING = [{"id": 2, "ignore": [1, "z", 11]}, {"id": "x", "ignore": [3]}]
 PRELUDE = [
     ("configure", {"history": 2}),
     mesh("rock", 1),
@@ -53,17 +54,18 @@ PRELUDE = [
         "update",
         {"upsert": [{"id": "rock", "shape": ROCK}], "spawn": [row_of([1, 2, 3, "x"], data=1)]},
     ),
-    ("tick", {"request_id": "first"}),
+    ("tick", {"update": {"patch": IGNORING}, "request_id": "first"}),
     ("tick", {"update": {"remove": [3]}}),
 ]
 EVERY_PART = {
     "remove": [1, "x"],
     "upsert": [{"id": 3, "shape": HULL, "data": "new"}, {"id": "y", "shape": BALL, "group": 1}],
-    "spawn": [row_of(range(10, 22), velocity=[0, 1, 0], fast=True)],  # the table grows
-    "patch": [{"id": 2, "scale": [2, 1, 1], "teleport": True}],
+    # The table grows.
+    "spawn": [row_of(range(10, 22), velocity=[0, 1, 0], fast=True, ignore=["rock", 12])],
+    "patch": [{"id": 2, "scale": [2, 1, 1], "teleport": True, "ignore": ["y"]}],
     "move": {"ids": ["rock"], "positions": [[3, 0, 0]]},
 }
-SWARM = row_of(range(100, 4400), static=True, layer=0)
+SWARM = row_of(range(100, 4400), static=True, layer=0, ignore=[1])
 UNSTORED = [("configure", {"persist": False}), ("update", {"spawn": [row_of([1, 2])]})]
 WRITES = {
     "tick": (PRELUDE, ("tick", {"update": EVERY_PART, "dt": 0.5, "request_id": "r"})),

@@ -68,7 +68,9 @@ def assert_answers(name, store):
         assert_holds(answer(worlds[world].journal.engine, operation, fields), expected)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-parents", "format-2-clouds"])
+@pytest.mark.parametrize(
+    "name", ["format-1", "format-2", "format-2-parents", "format-2-clouds", "format-2-ignore"]
+)
 def test_an_old_store_gives_the_answers_that_it_gave(name, open_store, tmp_path):
     assert_answers(name, copied(name, open_store, tmp_path))
     store = open_store()
@@ -198,6 +200,21 @@ def _record_scan(store, name):
     return [[name, *question, answer(journal.engine, *question)] for question in asked]
 
 
+def _record_lists(store, name):
+    """Lists that are shared, cleared, gone with their objects, and of ids that are yet to come."""
+    journal = Journal(store, Engine(name, Limits()))
+    world, ball = Resident(journal, Ledger(Capacity())), {"type": "sphere", "radius": 1}
+    shared = {"shape": ball, "ids": [1, 2, 3, "1"], "ignore": ["late", 2, 2**53 - 1]}
+    answer(world, "tick", {"update": {"spawn": [shared]}})
+    patches = [{"id": 3, "ignore": []}, {"id": 2, "ignore": ["1"]}]
+    answer(world, "update", {"remove": ["1"], "patch": patches})
+    if name == "lists-snapshot":
+        journal.start_compaction()()
+    late = {"spawn": [{"shape": ball, "ids": ["late", "1", 2**53 - 1]}]}
+    asked = [("objects", {}), ("tick", {}), ("tick", {"update": late})]
+    return [[name, *question, answer(journal.engine, *question)] for question in asked]
+
+
 def _add_fixture(folder):
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -207,6 +224,7 @@ def _add_fixture(folder):
         exchanges = _record_world(store, "journal", 1) + _record_world(store, "snapshot", 2)
         exchanges += _record_game(store, "game-journal") + _record_game(store, "game-snapshot")
         exchanges += _record_scan(store, "scan-journal") + _record_scan(store, "scan-snapshot")
+        exchanges += _record_lists(store, "lists-journal") + _record_lists(store, "lists-snapshot")
         back_up(Path(scratch), folder)
     (folder / "answers.jsonl").write_text("".join(json.dumps(line) + "\n" for line in exchanges))
 

@@ -36,6 +36,8 @@ class Scene:
     volumes: tuple = ()
     fast: float = 0.0
     """The share of objects that are swept."""
+    ignoring: float = 0.0
+    """The share of writes of an object that set its `ignore`."""
 
 
 ALL_KINDS = ("sphere", "box", "capsule", "cylinder", "hull", "mesh")
@@ -154,6 +156,9 @@ class Play:
         if self.scene.volumes:
             traits["volume"] = self._one_of(self.scene.volumes)
         traits = self._some_of(traits, 0.25)
+        if self.scene.ignoring and self._chance(self.scene.ignoring):
+            listed = self._held_ids(20) + self._any_ids(20)
+            traits["ignore"] = self._one_of([None, [], listed[:1], listed, listed])
         return traits | {"fast": self._chance(self.scene.fast)} if self.scene.fast else traits
 
     def _filters(self):

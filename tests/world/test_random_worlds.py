@@ -50,6 +50,15 @@ def test_kinds_of_id(ids):
     play_through(Play(EVEN, 10, ids))
 
 
+@pytest.mark.parametrize(("ids", "margin"), [("dense", 0), ("strings", 0.3), ("mixed", 0)])
+def test_objects_that_ignore_others(ids, margin):
+    scene = Scene(lambda rng: rng.uniform(-3, 3, 3), fast=0.05, ignoring=0.6)
+    play = Play(scene, 21, ids, margin=margin, history=2 * bool(margin))
+    few = [play.draw_id(play.rng) for _ in range(50)]  # so that ids go and come back
+    play.draw_id = lambda rng: few[rng.integers(len(few))]
+    play_through(play, 16)
+
+
 def test_other_kinds_of_id_join_a_world_of_small_integers():
     play = Play(EVEN, 11)
     play.populate(40)
