@@ -206,6 +206,15 @@ class Extremes:
     def nearest_many(self):
         return {"points": self.places(3), "signed": self.flag()}
 
+    def check(self):
+        poses = self.one_of(
+            {"positions": self.places(3)},
+            {"positions": self.places(1), "rotations": [self.rotation()]},
+            {"matrices": [self.matrix(), self.matrix()]},
+        )
+        options = self.some_of(margin=self.distance, distances=lambda: True)
+        return {"ids": self.ids(1)} | poses | options
+
     def put_mesh(self):
         mesh = self.one_of(self.mesh, self.mesh, self.cloud_or_lines)()
         return {"name": "model"} | mesh | self.some_of(weld=self.flag)
@@ -222,7 +231,7 @@ class Extremes:
         """The names of operations, each with its fields."""
         makers = (self.configure, self.collisions, self.pick, self.select, self.raycast)
         makers += (self.nearest, self.overlap, self.sweep, self.put_mesh, self.import_file)
-        makers += (self.update, self.update, self.update, self.tick, self.tick)
+        makers += (self.update, self.update, self.update, self.tick, self.tick, self.check)
         makers += (self.sweep_many, self.overlap_many, self.nearest_many)
         listings = {"poses": {"volumes": True}, "get_mesh": {"name": "model"}}
         listings |= {"domains": {}, "objects": {}, "meshes": {}, "info": {}}

@@ -108,6 +108,8 @@ def test_rays_and_rows_share_one_limit():
     assert len(world.batch(calls).results) == 3
     with pytest.raises(hitgrid.LimitError, match=r"^calls\[3\]\.nearest_many: .* 11 .*max_rays"):
         world.batch([*calls, {"nearest_many": {"points": rows[:1]}}])
+    with pytest.raises(hitgrid.LimitError, match=r"^calls\[3\]\.check: .* 12 .*max_rays"):
+        world.batch([*calls, {"check": {"ids": [1, 2], "positions": rows[:4]}}])
     assert world.info().tick == 1
 
 

@@ -59,6 +59,16 @@ def pairs(bodies, margin=0.0, id=None, static=False, between=None):  # noqa: A00
     return _verdicts(excesses)
 
 
+def allowed_gaps(bodies, ids):
+    """The distance of every two bodies that may be a pair, and of which one has one of the ids."""
+    return [
+        distance(bodies[a].solid, bodies[b].solid)
+        for a in ids
+        for b in bodies
+        if a != b and _may_pair(bodies, (a, b), static=False, between=None)
+    ]
+
+
 def _verdicts(excesses):
     """From how much farther than the margin two solids are: which must touch, and which may."""
     required, allowed = set(), set()

@@ -140,6 +140,8 @@ def _present(value):
                 (value.ground_ids, value.ground_normals, value.positions),
                 (value.blocked_ids, value.blocked_normals, value.positions),
             ]
+        case hitgrid.Checked():  # with nothing to pair with, there is no distance
+            return [] if value.distances is None else value.distances[value.distances != np.inf]
         case hitgrid.Clashes():  # two open meshes have no depth
             return value.points, value.depths[~np.isnan(value.depths)]
         case _:

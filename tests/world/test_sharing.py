@@ -51,6 +51,7 @@ QUERIES = [
     ("raycast", {"origins": [[0, 0, 0]], "directions": SOME, "max_hits": 9, "at_tick": INSTANTS}),
     ("sweep_many", {"shape": PILL, "positions": SOME, "translations": SOME / 9, "at_tick": 1.5}),
     ("overlap_many", {"shape": PILL, "positions": SOME, "at_tick": INSTANTS}),
+    ("check", {"ids": [0, 1, 2], "positions": SOME, "distances": True}),
     ("nearest_many", {"points": 1.2 * SOME, "signed": True}),
 ]
 WRITES = [

@@ -13,7 +13,7 @@ EXPORTS = [
     *("Move", "Object", "Patch", "Spawn", "Update"),
     *("Box", "Capsule", "Cylinder", "Hull", "Mesh", "Sphere"),
     *("WorldInfo", "Updated", "ObjectPage", "Poses", "Volumes", "Domains"),
-    *("Ticked", "Collisions", "Contacts", "Clashes"),
+    *("Ticked", "Collisions", "Contacts", "Clashes", "Checked"),
     *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
     *("AllRayHits", "NearestHits", "OverlapHits", "SweepHits"),
@@ -24,7 +24,7 @@ METHODS = [
     *("collisions", "nearest", "pick", "raycast", "tick"),
     *("delete_mesh", "get_mesh", "import_file", "meshes", "put_mesh"),
     *("on_pick", "on_tick", "overlap", "select", "sweep"),
-    "batch",
+    *("batch", "check"),
     "distance",
     *("nearest_many", "overlap_many", "sweep_many"),
 ]

@@ -101,3 +101,13 @@ test("a column of broken rows names its field", async () => {
   const move = { ids: [1], positions: new Float32Array(4) };
   await assert.rejects(world.update({ move }), /move\.positions.*whole rows/);
 });
+
+test("a free set's pair is null, with numbers or strings as ids", async () => {
+  const { world } = await twoBalls();
+  const request = { ids: [2], positions: Float32Array.of(1, 0, 0, 9, 0, 0), distances: true };
+  assert.deepEqual((await world.check(request)).pairs, [[1, 2], null]);
+  await world.update({ remove: [1], upsert: [{ id: "post", shape: BALL }] });
+  const { pairs, distances } = await world.check({ ...request, max_distance: 1 });
+  assert.deepEqual(pairs, [[2, "post"], null]);
+  assert.deepEqual(distances, Float64Array.of(0, Number.POSITIVE_INFINITY));
+});
