@@ -62,6 +62,7 @@ bench-all: bench
 	$(BIN)/python loadtest/selecting.py
 	$(BIN)/python loadtest/clouds.py
 	$(BIN)/python loadtest/snapping.py
+	$(BIN)/python loadtest/planning.py
 	$(BIN)/python loadtest/growth.py
 	$(BIN)/python loadtest/wire.py
 	$(BIN)/python loadtest/capacity.py

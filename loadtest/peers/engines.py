@@ -43,13 +43,20 @@ def jolt(scene: Scene):
     return cast
 
 
-def fcl_couples(mesh: dict[str, Array]):
+def fcl_model(vertices: Array, triangles: Array):
     import fcl
 
     model = fcl.BVHModel()
-    model.beginModel(len(mesh["vertices"]), len(mesh["triangles"]))
-    model.addSubModel(mesh["vertices"], mesh["triangles"])
+    model.beginModel(len(vertices), len(triangles))
+    model.addSubModel(vertices, triangles)
     model.endModel()
+    return model
+
+
+def fcl_couples(mesh: dict[str, Array]):
+    import fcl
+
+    model = fcl_model(mesh["vertices"], mesh["triangles"])
     home, other, request = (
         fcl.CollisionObject(model),
         fcl.CollisionObject(model),
