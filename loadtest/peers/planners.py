@@ -13,67 +13,79 @@ from scipy.spatial.transform import Rotation
 from peers.engines import fcl_model
 
 
-def _self_gaps(arm: Arm, sets: Sets) -> list[list[float]]:
-    """Between the bounding spheres of each set's self pairs. They spare most exact tests."""
+def _spheres(arm: Arm, sets: Sets) -> tuple[Array, Array]:
+    """The links' bounding spheres: centres in each set, and radii. They spare most exact tests."""
     centres = np.array([mesh.bounds.mean(axis=0) for mesh in arm.meshes])
     reaches = [mesh.vertices - centre for mesh, centre in zip(arm.meshes, centres, strict=True)]
-    radii = np.array([np.linalg.norm(reach, axis=1).max() for reach in reaches])
     moved = sets.positions + np.einsum("nkij,kj->nki", sets.turns, centres[1:])
-    placed, (a, b) = np.insert(moved, 0, centres[0], axis=1), np.transpose(arm.self_pairs)
-    return (np.linalg.norm(placed[:, a] - placed[:, b], axis=2) - radii[a] - radii[b]).tolist()
+    radii = np.array([np.linalg.norm(reach, axis=1).max() for reach in reaches])
+    return np.insert(moved, 0, centres[0], axis=1), radii
+
+
+def _self_gaps(arm: Arm, sets: Sets) -> Array:
+    (centres, radii), (a, b) = _spheres(arm, sets), np.transpose(arm.self_pairs)
+    return np.linalg.norm(centres[:, a] - centres[:, b], axis=2) - radii[a] - radii[b]
+
+
+def _box_gaps(arm: Arm, sets: Sets, boxes: list[Box]) -> Array:
+    """From the sphere of each moving link to each box, box after box."""
+    (centres, radii), gaps = _spheres(arm, sets), []
+    for half, position, rotation in boxes:
+        outside = np.abs((centres[:, 1:] - position) @ rotation.as_matrix()) - half
+        gaps.append(np.linalg.norm(np.maximum(outside, 0), axis=2) - radii[1:])
+    return np.hstack(gaps)
 
 
 class Fcl:
-    """A broad phase for the boxes, and another for the links."""
-
     def __init__(self, arm: Arm, boxes: list[Box]):
         import fcl
 
-        self.fcl, self.arm = fcl, arm
+        self.fcl, self.arm, self.boxes = fcl, arm, boxes
         links = [fcl.CollisionObject(fcl_model(mesh.vertices, mesh.faces)) for mesh in arm.meshes]
-        self.links, self.pairs = links[1:], [(links[a], links[b]) for a, b in arm.self_pairs]
-        self.boxes = [
+        obstacles = [
             fcl.CollisionObject(fcl.Box(*2 * half), fcl.Transform(rotation.as_matrix(), position))
             for half, position, rotation in boxes
         ]
+        self.links, self.self_pairs = links[1:], [(links[a], links[b]) for a, b in arm.self_pairs]
+        self.pairs = self.self_pairs + [(link, box) for box in obstacles for link in self.links]
         self.moving, self.fixed = (fcl.DynamicAABBTreeCollisionManager() for _ in range(2))
-        for manager, objects in (self.moving, self.links), (self.fixed, self.boxes):
+        for manager, objects in (self.moving, self.links), (self.fixed, obstacles):
             manager.registerObjects(objects)
             manager.setup()
 
     def collides(self, sets: Sets) -> Array:
+        """By a broad phase for the boxes, and another for the links."""
         fcl, request, answers = self.fcl, self.fcl.CollisionRequest(), []
-        for gaps in self._posed(sets):
+        for gaps in self._posed(sets, _self_gaps(self.arm, sets).tolist()):
+            self.moving.update()
             found = fcl.CollisionData(request)
             self.fixed.collide(self.moving, found, fcl.defaultCollisionCallback)
-            near = (pair for pair, gap in zip(self.pairs, gaps, strict=True) if gap <= 0)
+            near = (pair for pair, gap in zip(self.self_pairs, gaps, strict=True) if gap <= 0)
             answers.append(
                 found.result.is_collision or any(fcl.collide(*pair, request) for pair in near)
             )
         return np.array(answers, bool)
 
     def clearances(self, sets: Sets) -> Array:
-        fcl, request, answers = self.fcl, self.fcl.DistanceRequest(), []
-        for gaps in self._posed(sets):
-            found = fcl.DistanceData(request)
-            self.fixed.distance(self.moving, found, fcl.defaultDistanceCallback)
-            least = found.result.min_distance
-            for pair, gap in zip(self.pairs, gaps, strict=True):
-                if least > max(gap, 0):
-                    least = min(least, fcl.distance(*pair, request))
+        """Pairs in the order of their spheres' gaps, which is quicker than FCL's broad phase."""
+        request, answers = self.fcl.DistanceRequest(), []
+        bounds = np.hstack((_self_gaps(self.arm, sets), _box_gaps(self.arm, sets, self.boxes)))
+        for gaps in self._posed(sets, bounds):
+            least = np.inf
+            for pair in gaps.argsort():
+                if least <= max(gaps[pair], 0):
+                    break
+                least = min(least, self.fcl.distance(*self.pairs[pair], request))
             answers.append(least)
         return np.maximum(answers, 0)
 
-    def _posed(self, sets: Sets):
-        """Puts the arm in each set, and yields its self pairs' gaps."""
-        transform, rows = self.fcl.Transform, sets.quaternions[..., [3, 0, 1, 2]]
-        for turns, positions, gaps in zip(
-            rows, sets.positions, _self_gaps(self.arm, sets), strict=True
-        ):
+    def _posed(self, sets: Sets, rows):
+        """Puts the arm in each set, and yields that set's row."""
+        transform, quaternions = self.fcl.Transform, sets.quaternions[..., [3, 0, 1, 2]]
+        for turns, positions, row in zip(quaternions, sets.positions, rows, strict=True):
             for link, turn, position in zip(self.links, turns, positions, strict=True):
                 link.setTransform(transform(turn, position))
-            self.moving.update()
-            yield gaps
+            yield row
 
 
 def mujoco_hulls(arm: Arm, boxes: list[Box]):
@@ -133,6 +145,7 @@ def coal_octree(arm: Arm, points: Array, voxel: float):
         return any(test(poses[a], poses[b], request, result) for test, a, b in scans + near)
 
     def step(sets: Sets, _kept_alive=(octree, models)) -> Array:
-        return np.array(list(map(collides, sets.turns, sets.positions, _self_gaps(arm, sets))))
+        gaps = _self_gaps(arm, sets).tolist()
+        return np.array(list(map(collides, sets.turns, sets.positions, gaps)))
 
     return step
