@@ -2,9 +2,14 @@
 
 import runpy
 import sys
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+
+from hitgrid import World
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -38,3 +43,29 @@ def test_the_drones_clearance(run, capsys):
     expected = {("57", "58"): 4 - 1.5, ("40", "mast"): 13.25 / 2, ("41", "mast"): 17.25 / 1.8}
     found = {(words[3], words[-1]): float(words[0]) for words in lines}
     assert found == pytest.approx(expected, abs=0.006)
+
+
+def test_the_arms_path_keeps_its_clearance_between_the_poses_that_were_checked(capsys):
+    arm, world = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "arm_planner.py"))), World()
+    path = arm.plan(world)
+    direct, *_, gap = capsys.readouterr().out.splitlines()
+    assert np.array_equal(path[[0, -1]], [arm.IN_THE_CRATE, arm.ON_THE_SHELF])
+    assert (abs(path) <= arm.LIMITS).all()
+
+    def pairs_along(angles, margin):
+        found = set()
+        for positions, rotations in zip(*arm.poses(np.array(angles)).values(), strict=True):
+            world.update(move={"ids": arm.LINKS, "positions": positions, "rotations": rotations})
+            found.update(map(tuple, world.collisions(margin=margin).pairs.tolist()))
+        return found
+
+    fine = np.vstack([np.linspace(start, end, 500) for start, end in pairwise(path)])
+    assert not pairs_along(fine, arm.CLEARANCE)
+    least = float(gap.split()[-2]) / 1000
+    assert not pairs_along(arm.along(path), least - 0.001)
+    assert pairs_along(arm.along(path), least + 0.001)
+
+    in_the_way = {id_ for pair in pairs_along(arm.steps(*path[[0, -1]]), 0) for id_ in pair}
+    assert "plant" in direct
+    assert in_the_way >= set(direct.partition(": ")[2].split(", "))
+    assert ("turret", "wrist") in pairs_along([np.radians([0, 90, 160, 0, 0, 0])], 0)
