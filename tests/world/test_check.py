@@ -209,6 +209,18 @@ def test_movers_that_only_meet_each_other_give_their_first_pair():
     }
 
 
+def test_the_same_ids_are_looked_up_again_after_a_write():
+    world, asked = hitgrid.World(), {"ids": [1], "positions": [[5, 0, 0]]}
+    world.update(spawn=[{"shape": BALL, "ids": [1, 2], "positions": [[0, 0, 0], [5, 3, 0]]}])
+    assert rows_of(world.check(**asked).pairs) == [None]
+    world.update(upsert=[{"id": 3, "shape": BALL, "parent": 1, "position": [0, 3, 0]}])
+    assert rows_of(world.check(**asked).pairs) == [[2, 3]]
+    assert rows_of(world.check(**asked | {"ids": [2]}).pairs) == [None]
+    world.update(remove=[1])
+    with pytest.raises(hitgrid.InvalidInputError, match="no object has id 1"):
+        world.check(**asked)
+
+
 def test_every_layout_of_poses_is_the_same_request():
     world, poses = hitgrid.World(), matrices(np.random.default_rng(0), 30, 4)
     world.update(spawn=[{"shape": SHAPES[1], "ids": range(4)}])

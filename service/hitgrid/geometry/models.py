@@ -18,6 +18,7 @@ from hitgrid.geometry.meshes.cavities import mark_cavities
 from hitgrid.geometry.meshes.containment import SHELL, bound_shells
 from hitgrid.geometry.meshes.height_fields import solid_under
 from hitgrid.geometry.meshes.morton_bvh import morton_tree
+from hitgrid.geometry.meshes.pairs import FEW_BESIDE_A_CLOUD
 from hitgrid.geometry.meshes.topology import analyse
 from hitgrid.geometry.meshes.welding import weld
 from hitgrid.geometry.vectors import length
@@ -25,6 +26,7 @@ from hitgrid.jit import WIDTH, kernel, span_of
 
 RECORD_BYTES = 2048
 """About what a model takes beside its arrays."""
+_SMALL_SOUP = 6 * FEW_BESIDE_A_CLOUD  # vertices; a larger mesh is not tried as its hull
 
 
 class Aid(NamedTuple):
@@ -175,12 +177,14 @@ class TriangleMeshModel(MeshModel):
     def __init__(self, vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> None:
         self._keep_vertices(vertices, triangles)
         self.triangle_count, self.is_welded = len(triangles), is_welded
-        numbers, tolerance = np.arange(len(triangles)), None
+        given, numbers, tolerance = triangles, np.arange(len(triangles)), None
         if is_welded:
             self._arrays["given_triangles"] = triangles.astype(np.int32)
             pieces, numbers, tolerance = weld(self.vertices, triangles)
             triangles = pieces.astype(np.int64)
         topology = analyse(self.vertices, triangles, is_welded=is_welded)
+        if len(vertices) <= _SMALL_SOUP:
+            self._drop_repeated_corners(topology.firsts[given])
         binary, order = build_tree(self.vertices, triangles, self.centre)
         # Kernels get the vertices in the tree's order, so that those of a leaf lie together.
         corners = triangles.take(order, axis=0)
@@ -195,6 +199,13 @@ class TriangleMeshModel(MeshModel):
         self.open_edges = topology.open_edges
         if self.closed and len(shells) > 1:
             mark_cavities(self.address, faces["shell"], tolerance)
+
+    def _drop_repeated_corners(self, rows: Array) -> None:
+        """An STL has each vertex about six times, and a search on the hull would visit them all."""
+        distinct = np.flatnonzero(np.bincount(rows.ravel()))
+        if len(distinct) < len(self._arrays["corners"]):
+            self._arrays["given_vertices"] = self._vertices  # so that `nbytes` counts them still
+            self._attach(corners=self._vertices.take(distinct, axis=0))
 
     @property
     def triangles(self) -> Array:

@@ -12,8 +12,6 @@ from hitgrid.schema.fields import ID_SCHEMA, Distance, Flag, RequestModel
 from hitgrid.schema.replies import OPTIONAL, NumberOrNullColumn, Point
 from hitgrid.schema.requests import Reach, Single
 
-_POSES = ("positions", "rotations", "matrices")
-
 
 class Check(RequestModel):
     """Many sets of poses for the same objects. Columns have a row for each id, set after set."""
@@ -33,7 +31,9 @@ class Check(RequestModel):
     @property
     def first_column(self) -> str:
         """The name of the first column of poses that was given."""
-        return next(name for name in _POSES if getattr(self, name) is not None)
+        if self.matrices is not None:
+            return "matrices"
+        return "rotations" if self.positions is None else "positions"
 
     @property
     def sets(self) -> int:
@@ -47,7 +47,7 @@ class Check(RequestModel):
             raise ValueError("must name at least one object")
         return ids
 
-    @field_validator(*_POSES, mode="before")
+    @field_validator("positions", "rotations", "matrices", mode="before")
     @classmethod
     def _set_after_set(cls, column: Any, info: ValidationInfo) -> Any:
         """An array with an axis for the sets and one for the ids, as rows."""

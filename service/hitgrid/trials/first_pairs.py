@@ -16,6 +16,7 @@ from hitgrid.jit import inline, kernel, linked, metered
 from hitgrid.trials.posing import (
     FEW_MOVERS,
     SOUND,
+    Poses,
     Trial,
     dress_stage,
     is_allowed,
@@ -31,6 +32,7 @@ NO_PAIR = -1, -1
 @kernel
 def find_first_pairs(
     trial: Trial,
+    poses: Poses,
     margin: float,
     start: int,
     stop: int,
@@ -46,7 +48,7 @@ def find_first_pairs(
     """
     dress_stage(trial, stage)
     for number in range(start, stop):
-        faulty, first, work = pose_set(trial, number, stage), NO_PAIR, 0
+        faulty, first, work = pose_set(trial, poses, number, stage), NO_PAIR, 0
         if faulty != SOUND:
             return number, faulty
         for row in range(len(trial.movers)):

@@ -25,12 +25,14 @@ from hitgrid.domains.nearest_first import (
 )
 from hitgrid.geometry.bodies import MESH, Bodies, body_at, centre_from, offset_at, slack_between
 from hitgrid.geometry.convex.gjk import measure
-from hitgrid.geometry.meshes.pairs import has_quick_hull
+from hitgrid.geometry.meshes.pairs import FEW_CORNERS, has_quick_hull
+from hitgrid.geometry.queries.intersection import intersects
 from hitgrid.geometry.queries.separation import bounds_gap, span_between
 from hitgrid.geometry.vectors import greater, length, lesser, load, sub
 from hitgrid.jit import inline, kernel, linked, metered, scratch
 from hitgrid.trials.posing import (
     FEW_MOVERS,
+    Poses,
     Trial,
     dress_stage,
     is_allowed,
@@ -63,6 +65,7 @@ class _Progress(NamedTuple):
 @kernel
 def find_least_gaps(
     trial: Trial,
+    poses: Poses,
     trees: Addresses,
     sets: Integers,
     stage: Bodies,
@@ -75,7 +78,7 @@ def find_least_gaps(
     waiting = _Waiting(_new_integers(), _new_integers(), _new_doubles(), _new_flags())
     dress_stage(trial, stage)
     for number in sets:
-        pose_set(trial, number, stage)
+        pose_set(trial, poses, number, stage)
         progress, work = _Progress(0, reach, math.inf), 0
         if trial.has_own_pairs:
             progress = _offer_own_pairs(trial, stage, order, bounds, waiting, progress)
@@ -188,9 +191,11 @@ def _measure_waiting(
 
 @linked
 def _gap_of_hulls(first: Bodies, a: int, second: Bodies, b: int, reach: float) -> float:
-    """A lower bound on two objects' distance."""
+    """A lower bound on two objects' distance, which may be infinite if that is out of reach."""
     origin, slack = load(first.position, a), slack_between(first, a, second, b)
     own, other = body_at(first, a, origin), body_at(second, b, origin)
-    if not (has_quick_hull(own) and has_quick_hull(other)):
-        return -math.inf
-    return measure(own, other, reach + slack, slack).least - own.radius - other.radius - slack
+    is_quick, other_is_quick = has_quick_hull(own, FEW_CORNERS), has_quick_hull(other, FEW_CORNERS)
+    if is_quick and other_is_quick:
+        return measure(own, other, reach + slack, slack).least - own.radius - other.radius - slack
+    is_beyond = (is_quick or other_is_quick) and not intersects(first, a, second, b, reach + slack)
+    return math.inf if is_beyond else 0.0

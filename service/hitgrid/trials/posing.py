@@ -32,6 +32,8 @@ from hitgrid.jit import Struct, inline, linked, metered, spend
 
 SOUND = -1
 FEW_MOVERS = 64  # whose boxes are quicker to compare, each with each, than to sort
+Poses = tuple[Vectors, Quaternions, Annotated[Array, Rows(np.float64, (16,))]]
+"""The positions, rotations and matrices of all sets. A column that was left out is empty."""
 
 
 class Trial(Struct):
@@ -45,9 +47,6 @@ class Trial(Struct):
     parent_rows: Integers  # or -1, where the parent is no mover
     places: Integers  # among the rows of a set; or -1, for one that only follows
     set_size: int
-    positions: Vectors  # this and the next two are empty if they were left out
-    rotations: Quaternions
-    matrices: Annotated[Array, Rows(np.float64, (16,))]
     farthest: float  # the limit on coordinates
     has_own_pairs: bool  # false only if no two movers may be a pair
 
@@ -64,7 +63,7 @@ def dress_stage(trial: Trial, out_stage: Bodies) -> None:
 
 
 @linked
-def pose_set(trial: Trial, number: int, out_stage: Bodies) -> int:
+def pose_set(trial: Trial, poses: Poses, number: int, out_stage: Bodies) -> int:
     """Returns `SOUND`, or the first row past the limits. An unsound pose has NaN as its extent."""
     world, stage, work = pose_columns(trial.scene.bodies), pose_columns(out_stage), 0
     spend(500)
@@ -72,7 +71,7 @@ def pose_set(trial: Trial, number: int, out_stage: Bodies) -> int:
         parent, above, work = trial.parents[slot], trial.parent_rows[row], metered(work, 200)
         pose = load_pose(pose_columns(trial.local_bodies if parent else trial.scene.bodies), slot)
         if trial.places[row] >= 0:
-            pose = _moved(trial, number * trial.set_size + trial.places[row], pose)
+            pose = _moved(poses, number * trial.set_size + trial.places[row], pose)
         if parent:
             frame = load_pose(world, parent) if above < 0 else load_pose(stage, above)
             pose = composed(frame, pose)
@@ -86,13 +85,14 @@ def pose_set(trial: Trial, number: int, out_stage: Bodies) -> int:
 
 
 @inline
-def _moved(trial: Trial, row: int, pose: Pose) -> Pose:
-    if len(trial.matrices):
-        matrix = trial.matrices[row]
+def _moved(poses: Poses, row: int, pose: Pose) -> Pose:
+    positions, rotations, matrices = poses
+    if len(matrices):
+        matrix = matrices[row]
         basis = as_vec(matrix), as_vec(matrix[4:]), as_vec(matrix[8:])
         return Pose(as_vec(matrix[12:]), NO_ROTATION, ONES, True, basis)
-    position = load(trial.positions, row) if len(trial.positions) else pose.position
-    rotation = load_quaternion(trial.rotations, row) if len(trial.rotations) else pose.rotation
+    position = load(positions, row) if len(positions) else pose.position
+    rotation = load_quaternion(rotations, row) if len(rotations) else pose.rotation
     return Pose(position, rotation, pose.scale, pose.has_matrix, pose.matrix)
 
 

@@ -1,8 +1,9 @@
 """Whether a mesh touches another body.
 
 Convex hulls that are apart prove that bodies are, and most near misses end there. To a search, a
-mesh is its hull. Beside a much larger mesh, whose hull says little, the smaller one's is tested
-against faces (`carving.py`). What is left takes a descent through the trees.
+mesh is its hull. If the hulls overlap, the point that shows it is often in both solids too. Beside
+a much larger mesh, whose hull says little, the smaller one's is tested against faces
+(`carving.py`). What is left takes a descent through the trees.
 """
 
 from hitgrid.geometry.bodies import (
@@ -12,19 +13,21 @@ from hitgrid.geometry.bodies import (
     ROUND_SPHERE,
     TRIANGLE,
     Body,
+    ball,
     model_at,
     obb,
     points_in,
 )
 from hitgrid.geometry.convex.contacts import girth
-from hitgrid.geometry.convex.gjk import intersects_convex
+from hitgrid.geometry.convex.gjk import intersects_convex, new_corners, search
 from hitgrid.geometry.meshes.carving import NO_FACE, new_fence, new_parts, next_face, start_carving
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
-from hitgrid.geometry.meshes.pieces import piece_at
+from hitgrid.geometry.meshes.pieces import has_round_pieces, piece_at
 from hitgrid.geometry.vectors import (
     ZERO,
+    Vec,
     add,
     apply_transposed,
     centre_and_half,
@@ -42,7 +45,8 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, linked
 
-_FEW_CORNERS = 1024
+FEW_CORNERS = 512
+FEW_BESIDE_A_CLOUD = 4096  # whose points within a body's box are each dear to a descent
 _DWARFING = 4  # a ratio of sizes
 _MOST_FALSE_ALARMS = 8
 
@@ -80,9 +84,9 @@ def one_holds_other(a: Body, b: Body) -> bool:
 
 
 @inline
-def has_quick_hull(body: Body) -> bool:
-    """Whether it is convex, or has so few corners that a search on its hull takes little time."""
-    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= _FEW_CORNERS
+def has_quick_hull(body: Body, most: int) -> bool:
+    """Whether it is no mesh, or one with so few corners that a search on its hull is quick."""
+    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= most
 
 
 @linked
@@ -91,12 +95,25 @@ def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool
     size_a, size_b = girth(a), girth(b)
     small, large = (a, b) if size_a < size_b else (b, a)
     is_dwarfed = _DWARFING * lesser(size_a, size_b) < greater(size_a, size_b)
-    if large.form == MESH and (is_dwarfed or not has_quick_hull(large)):
-        if small.form in (HULL, MESH) and has_quick_hull(small):
+    if large.form == MESH and (is_dwarfed or not has_quick_hull(large, FEW_CORNERS)):
+        most = FEW_BESIDE_A_CLOUD if has_round_pieces(large) else FEW_CORNERS
+        if small.form in (HULL, MESH) and has_quick_hull(small, most):
             return _intersects_small(large, small, margin, slack)
-    elif has_quick_hull(small) and not intersects_convex(a, b, margin, slack):
-        return False
+    elif has_quick_hull(small, FEW_CORNERS):
+        reach = margin + a.radius + b.radius + slack
+        gap = search(a, b, reach, reach, slack / 4, new_corners(), new_corners())
+        if gap.least > reach:
+            return False
+        if _has_point(a, gap.point, slack) and _has_point(b, gap.point, slack):
+            return True
     return _intersects_by_descent(a, b, margin, slack)
+
+
+@inline
+def _has_point(body: Body, point: Vec, slack: float) -> bool:
+    if body.form == MESH:
+        return holds(body, point)
+    return intersects_convex(body, ball(point, 0.0), 0.0, slack / 2)
 
 
 @linked

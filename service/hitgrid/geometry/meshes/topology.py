@@ -16,6 +16,7 @@ class Topology(NamedTuple):
     open_edges: int
     shells: Array  # of each triangle
     samples: Array  # a vertex of each shell
+    firsts: Array  # for each vertex, the first that is equal to it
 
 
 def analyse(vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> Topology:
@@ -36,7 +37,7 @@ def analyse(vertices: Vectors, triangles: Array, *, is_welded: bool = False) -> 
     samples = np.full(parts.max() + 1, -1, np.int32)
     samples[parts] = surface[:, 0]
     shells[rows] = (np.cumsum(samples >= 0) - 1)[parts]
-    return Topology(closed, open_edges, shells, samples[samples >= 0])
+    return Topology(closed, open_edges, shells, samples[samples >= 0], firsts)
 
 
 def is_closed(triangles: Array) -> bool:

@@ -184,6 +184,8 @@ def refuse_pose(state: State, field: str, subject: str, position: list[float]) -
 def refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
     """Before they are given a rotation or a scale."""
     table = state.table
+    if table.is_blank("has_matrix") and table.is_blank("local_has_matrix"):
+        return
     has_matrix = table["has_matrix"][slots]
     if state.has_parents:
         has_matrix = np.where(table["parent"][slots], table["local_has_matrix"][slots], has_matrix)

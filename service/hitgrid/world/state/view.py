@@ -9,6 +9,7 @@ from hitgrid.domains.grid import Grid
 from hitgrid.domains.intervals import STILL, Interval
 from hitgrid.domains.scene import Scene
 from hitgrid.geometry.bodies import Bodies
+from hitgrid.trials.posing import Trial
 
 NO_SLOTS = np.empty(0, np.int64)
 
@@ -57,3 +58,5 @@ class View:
         )
         self.is_plain = not (len(columns.patched) or len(interval.movers))
         """Whether every object is just as the scene's `bodies` has it."""
+        self.last_trial: tuple[object, Slots, Trial] | None = None
+        """A cache for `check`: the ids that it was last given, their slots, and their trial."""
