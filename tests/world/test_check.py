@@ -91,8 +91,13 @@ def first_pair(twin, family, **margin):
     return next((pair for pair in pairs if not family.isdisjoint(pair)), None)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_each_set_gets_the_first_pair_that_a_move_would_make(seed):
+@pytest.mark.parametrize("first_seed", range(0, 40, 10))
+def test_each_set_gets_the_first_pair_that_a_move_would_make(first_seed):
+    pairs = [pair for seed in range(10) for pair in compared_with_a_twin(first_seed + seed)]
+    assert 50 < pairs.count(None) < len(pairs) - 50
+
+
+def compared_with_a_twin(seed):
     rng, home = np.random.default_rng(seed), 1e7 * (seed % 5 == 0)
     objects, own_margin = random_objects(rng, home), one_of(rng, 0, 0.2)
     world, twin = (world_of(objects, is_small=seed % 2, margin=own_margin) for _ in "ab")
@@ -121,7 +126,8 @@ def test_each_set_gets_the_first_pair_that_a_move_would_make(seed):
     assert encode(world.tick(), Format.JSON) == encode(untouched, Format.JSON)
     for number, pair in enumerate(rows_of(checked.pairs)):
         twin.update(move={"ids": ids} | {name: column[number] for name, column in poses.items()})
-        assert pair == first_pair(twin, family_of(objects, ids), **margin), number
+        assert pair == first_pair(twin, family_of(objects, ids), **margin), (seed, number)
+    return rows_of(checked.pairs)
 
 
 @pytest.mark.parametrize("seed", range(6))

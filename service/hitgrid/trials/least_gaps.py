@@ -57,7 +57,7 @@ class _Waiting(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    count: int  # of the waiting pairs
+    held: int  # how many pairs are waiting
     ceiling: float  # no wider gap can be the answer
     least: float  # that has been measured
 
@@ -162,7 +162,7 @@ def _offer(
     waiting.rows[count], waiting.others[count], waiting.floors[count] = row, other, floor
     waiting.is_rough[count] = stage.form[row] == MESH or bodies.form[at] == MESH
     progress = _Progress(count + 1, lesser(ceiling, span + radii), least)
-    is_full = progress.count == _MOST_WAITING
+    is_full = progress.held == _MOST_WAITING
     return _measure_waiting(trial, stage, waiting, progress) if is_full else progress
 
 
