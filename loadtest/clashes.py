@@ -75,7 +75,8 @@ def ours(world, tolerance):
     return Contender(lambda _: len(world.collisions(tolerance=tolerance).pairs), repeat(None))
 
 
-def ifcopenshell(paths, tolerance):
+def ifc_tree(paths):
+    """The tree, its parts, and their files, without which the parts are not valid."""
     import ifcopenshell.geom
 
     tree = ifcopenshell.geom.tree(backend="opencascade.trianglebvh")
@@ -85,7 +86,11 @@ def ifcopenshell(paths, tolerance):
         for shape in ifcopenshell.geom.iterator(ifcopenshell.geom.settings(), file, exclude=voids):
             tree.add_element(shape)
             parts.append(file.by_id(shape.id))
-    # The parts are valid only as long as their files are.
+    return tree, parts, files
+
+
+def ifcopenshell(paths, tolerance):
+    tree, parts, files = ifc_tree(paths)
     return Contender(
         lambda _: len(tree.clash_intersection_many(parts, parts, tolerance)), repeat(files)
     )
