@@ -1,6 +1,8 @@
 """The contacts of a mesh and another body: one push that frees them, or one for each surface.
 
-A push is exact where `pushes.py` proves it the shortest, and is otherwise one from `escapes.py`.
+A push is exact where `hull_pushes.py` or `pushes.py` proves it the shortest, and is otherwise one
+from `escapes.py`.
+
 Another mesh, or a shape with no thickness, is searched with a thin skin around it: it can lie along
 a seam, and so only touch each triangle though it passes through their surface.
 """
@@ -17,6 +19,7 @@ from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.escapes import slide_back, way_out
+from hitgrid.geometry.meshes.hull_pushes import proved_hull_push
 from hitgrid.geometry.meshes.manifolds import (
     COLUMNS,
     Manifold,
@@ -27,7 +30,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.meetings import NO_CONTACT, Meeting, deep_meeting
-from hitgrid.geometry.meshes.pairs import intersects_mesh_shape, one_holds_other
+from hitgrid.geometry.meshes.pairs import has_quick_hull, intersects_mesh_shape, one_holds_other
 from hitgrid.geometry.meshes.pushes import shortest_push
 from hitgrid.geometry.meshes.seams import flush_of, grain_within, surface_across
 from hitgrid.geometry.meshes.tangents import Goal
@@ -107,6 +110,16 @@ def _with_skin(
     nearest = _across_gap(a, b, margin, slack)
     if nearest.depth < -slack and not one_holds_other(a, b):
         return Row(nearest, True, math.nan), 0
+    if (
+        b.form == MESH
+        and back == ZERO
+        and len(out) == 1
+        and has_quick_hull(a)
+        and has_quick_hull(b)
+    ):
+        proved = proved_hull_push(a, b, nearest.point, skin, slack)
+        if proved.depth > -math.inf:
+            return Row(proved, True, math.nan), 0
     free, least = times(unit(back), 16 * skin), 0.0
     if back == ZERO or intersects_mesh_shape(a, moved(b, free), skin / 4, slack):
         meeting = deep_meeting(a, b, skin, slack)

@@ -19,6 +19,7 @@ from hitgrid.geometry.vectors import (
     ZERO,
     Vec,
     along,
+    cross,
     dot,
     greater,
     length,
@@ -44,10 +45,16 @@ def way_out(
     """A push of at least that length which leaves a gap: along a hint, or an axis of either."""
     reach = greater(least, 1e-4 * lesser(girth(a), girth(b))) + 2 * skin
     axes, best, shortest = hints + a.basis + b.basis, ZERO, math.inf
+    repeats = 0  # a bit for each axis that lies along an earlier one
+    for row in range(len(axes)):
+        for earlier in range(row):
+            repeats |= (cross(unit(axes[row]), unit(axes[earlier])) == ZERO) << row
     while shortest == math.inf and reach < math.inf:
         for row in range(2 * len(axes)):
             push = times(unit(axes[row // 2]), -reach if row % 2 else reach)
-            if not intersects_mesh_shape(a, moved(b, push), skin / 2, slack):
+            if not (
+                repeats >> row // 2 & 1 or intersects_mesh_shape(a, moved(b, push), skin / 2, slack)
+            ):
                 back = first_meeting(a, moved(b, push), neg(push), skin / 2, slack)[0]
                 needed = reach * (1 - lesser(back, 1.0))
                 if needed < shortest - skin:
