@@ -59,6 +59,7 @@ bench-all: bench
 	$(BIN)/python loadtest/frames.py
 	$(BIN)/python loadtest/picks.py
 	$(BIN)/python loadtest/clashes.py
+	$(BIN)/python loadtest/distances.py
 	$(BIN)/python loadtest/selecting.py
 	$(BIN)/python loadtest/clouds.py
 	$(BIN)/python loadtest/snapping.py

@@ -25,8 +25,13 @@ def clearance_lists(world, paths, margin):
     def ours(contacts):
         return len(world.collisions(margin=margin, contacts=contacts).pairs)
 
+    def measured(_):
+        pairs = world.collisions(margin=margin).pairs.tolist()
+        return len([world.distance(a=[a], b=[b]) for a, b in pairs])
+
     contenders = {
         "hitgrid": Contender(ours, repeat(False)),
+        "hitgrid, with each distance": Contender(measured, repeat(None)),
         "hitgrid, with contacts": Contender(ours, repeat(True)),
     }
     if paths:

@@ -240,5 +240,9 @@ class Extremes:
             maker = self.one_of(*makers)
             yield maker.__name__, maker()
         yield from listings.items()
+        for key in 0, 1:
+            yield "update", {"upsert": [{"id": key, "shape": self.shape()} | self.pose()]}
+        yield "distance", {"a": [0]} | self.some_of(max_distance=self.distance)
+        yield "distance", {"a": [0], "b": self.one_of([1], [0, 1])}
         yield "batch", {"calls": [{"overlap": {"shape": {"type": "sphere", "radius": 1}}}]}
         yield "delete_mesh", {"name": "model"}

@@ -44,6 +44,9 @@ def test_every_declared_operation_answers_as_the_library_does(world, name, ids):
         ("check", {"ids": [0], "positions": [[99, 0, 0]], "distances": True, "max_distance": 1}),
         ("check", {"ids": [0], "positions": []}),
         ("poses", {"volumes": True}),
+        ("distance", {"a": [0], "b": ids}),
+        ("distance", {"a": ids[-1:], "exclude": [0], "max_distance": 9}),
+        ("distance", {"a": [0], "b": [0]}),
         ("objects", {"limit": 2, "after": None}),
         *((each.name, each.example) for each in OPERATIONS.values()),
     ]

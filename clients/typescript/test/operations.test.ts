@@ -57,7 +57,8 @@ for (const id of [7, "dolphin"]) {
         if (!path.includes("{world}") || /events|delete_world/.test(described.operationId))
           continue;
         const content = described.requestBody?.content ?? {};
-        const fields = content["application/json"]?.example;
+        const example = JSON.stringify(content["application/json"]?.example);
+        const fields = example && JSON.parse(example.replaceAll('"dolphin"', JSON.stringify(id)));
         const file = !fields && content["application/octet-stream"]?.example;
         await afresh();
         const target = path.replace("{world}", name).replace("{name}", "sail");
@@ -75,6 +76,15 @@ for (const id of [7, "dolphin"]) {
     assert.ok(tried.includes("batch") && tried.includes("deleteMesh"));
   });
 }
+
+test("a distance names its pair and its points, or nothing", async () => {
+  const { world } = await twoBalls();
+  const { distance, pair, points } = await world.distance({ a: Int32Array.of(2) });
+  assert.deepEqual([distance, pair, points?.flat()], [3, [2, 1], [4, 0, 0, 1, 0, 0]]);
+  const nothing = { distance: null, pair: null, points: null };
+  assert.deepEqual(await world.distance({ a: [1], b: [2], max_distance: 2 }), nothing);
+  await assert.rejects(world.distance({ a: ["eel"] }), InvalidInputError);
+});
 
 test("ids in a listing keep their type and their text", async () => {
   const world = client.world("0012");

@@ -35,7 +35,8 @@ def deep_meeting(a: Body, b: Body, skin: float, slack: float) -> Meeting:
     """
     best, left = Meeting(a, b, NO_CONTACT), _ENOUGH_PAIRS if b.form == MESH else _ENOUGH_TRIANGLES
     descent, reach = begin(a, b, ZERO, new_stack()), skin + slack
-    while left and advance(descent, reach, 1.0):
+    # Parts overlap no more than their boxes do, so the reach shrinks, and may go below zero.
+    while left and advance(descent, lesser(reach, -best.contact.depth), 1.0):
         first, second = pieces(descent)
         _, normal, depth = best.contact
         if plainly_apart(first, second, reach) or (
