@@ -206,14 +206,14 @@ class Extremes:
     def nearest_many(self):
         return {"points": self.places(3), "signed": self.flag()}
 
-    def check(self):
+    def check(self, key):
         poses = self.one_of(
             {"positions": self.places(3)},
             {"positions": self.places(1), "rotations": [self.rotation()]},
             {"matrices": [self.matrix(), self.matrix()]},
         )
         options = self.some_of(margin=self.distance, distances=lambda: True)
-        return {"ids": self.ids(1)} | poses | options
+        return {"ids": [key]} | poses | options
 
     def put_mesh(self):
         mesh = self.one_of(self.mesh, self.mesh, self.cloud_or_lines)()
@@ -231,7 +231,7 @@ class Extremes:
         """The names of operations, each with its fields."""
         makers = (self.configure, self.collisions, self.pick, self.select, self.raycast)
         makers += (self.nearest, self.overlap, self.sweep, self.put_mesh, self.import_file)
-        makers += (self.update, self.update, self.update, self.tick, self.tick, self.check)
+        makers += (self.update, self.update, self.update, self.tick, self.tick)
         makers += (self.sweep_many, self.overlap_many, self.nearest_many)
         listings = {"poses": {"volumes": True}, "get_mesh": {"name": "model"}}
         listings |= {"domains": {}, "objects": {}, "meshes": {}, "info": {}}
@@ -239,6 +239,9 @@ class Extremes:
         for _ in range(count):
             maker = self.one_of(*makers)
             yield maker.__name__, maker()
+        for key in self.ids(3):
+            yield "update", {"upsert": [{"id": key, "shape": self.shape()} | self.pose()]}
+            yield "check", self.check(key)
         yield from listings.items()
         for key in 0, 1:
             yield "update", {"upsert": [{"id": key, "shape": self.shape()} | self.pose()]}

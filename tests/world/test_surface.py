@@ -17,7 +17,7 @@ EXPORTS = [
     *("MeshInfo", "MeshList", "MeshGeometry", "Imported"),
     *("Picked", "Hit", "RayHits", "Neighbours", "Neighbour", "Selected", "Overlaps", "Swept"),
     *("AllRayHits", "NearestHits", "OverlapHits", "SweepHits"),
-    "Separation",
+    *("Separation", "Snap"),
 ]
 METHODS = [
     *("configure", "info", "objects", "update", "poses", "domains"),

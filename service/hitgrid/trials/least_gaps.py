@@ -25,7 +25,7 @@ from hitgrid.domains.nearest_first import (
 )
 from hitgrid.geometry.bodies import MESH, Bodies, body_at, centre_from, offset_at, slack_between
 from hitgrid.geometry.convex.gjk import measure
-from hitgrid.geometry.meshes.pairs import FEW_CORNERS, has_quick_hull
+from hitgrid.geometry.meshes.pairs import has_quick_hull
 from hitgrid.geometry.queries.intersection import intersects
 from hitgrid.geometry.queries.separation import bounds_gap, span_between
 from hitgrid.geometry.vectors import greater, length, lesser, load, sub
@@ -194,7 +194,7 @@ def _gap_of_hulls(first: Bodies, a: int, second: Bodies, b: int, reach: float) -
     """A lower bound on two objects' distance, which may be infinite if that is out of reach."""
     origin, slack = load(first.position, a), slack_between(first, a, second, b)
     own, other = body_at(first, a, origin), body_at(second, b, origin)
-    is_quick, other_is_quick = has_quick_hull(own, FEW_CORNERS), has_quick_hull(other, FEW_CORNERS)
+    is_quick, other_is_quick = has_quick_hull(own), has_quick_hull(other)
     if is_quick and other_is_quick:
         return measure(own, other, reach + slack, slack).least - own.radius - other.radius - slack
     is_beyond = (is_quick or other_is_quick) and not intersects(first, a, second, b, reach + slack)

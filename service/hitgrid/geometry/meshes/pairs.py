@@ -45,7 +45,7 @@ from hitgrid.geometry.vectors import (
 )
 from hitgrid.jit import inline, linked
 
-FEW_CORNERS = 512
+_FEW_CORNERS = 512
 FEW_BESIDE_A_CLOUD = 4096  # whose points within a body's box are each dear to a descent
 _DWARFING = 4  # a ratio of sizes
 _MOST_FALSE_ALARMS = 8
@@ -84,9 +84,14 @@ def one_holds_other(a: Body, b: Body) -> bool:
 
 
 @inline
-def has_quick_hull(body: Body, most: int) -> bool:
+def _has_at_most(body: Body, corners: int) -> bool:
+    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= corners
+
+
+@inline
+def has_quick_hull(body: Body) -> bool:
     """Whether it is no mesh, or one with so few corners that a search on its hull is quick."""
-    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= most
+    return _has_at_most(body, _FEW_CORNERS)
 
 
 @linked
@@ -95,11 +100,11 @@ def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool
     size_a, size_b = girth(a), girth(b)
     small, large = (a, b) if size_a < size_b else (b, a)
     is_dwarfed = _DWARFING * lesser(size_a, size_b) < greater(size_a, size_b)
-    if large.form == MESH and (is_dwarfed or not has_quick_hull(large, FEW_CORNERS)):
-        most = FEW_BESIDE_A_CLOUD if has_round_pieces(large) else FEW_CORNERS
-        if small.form in (HULL, MESH) and has_quick_hull(small, most):
+    if large.form == MESH and (is_dwarfed or not has_quick_hull(large)):
+        most = FEW_BESIDE_A_CLOUD if has_round_pieces(large) else _FEW_CORNERS
+        if small.form in (HULL, MESH) and _has_at_most(small, most):
             return _intersects_small(large, small, margin, slack)
-    elif has_quick_hull(small, FEW_CORNERS):
+    elif has_quick_hull(small):
         reach = margin + a.radius + b.radius + slack
         gap = search(a, b, reach, reach, slack / 4, new_corners(), new_corners())
         if gap.least > reach:
