@@ -206,6 +206,15 @@ class Extremes:
     def nearest_many(self):
         return {"points": self.places(3), "signed": self.flag()}
 
+    def check(self, key):
+        poses = self.one_of(
+            {"positions": self.places(3)},
+            {"positions": self.places(1), "rotations": [self.rotation()]},
+            {"matrices": [self.matrix(), self.matrix()]},
+        )
+        options = self.some_of(margin=self.distance, distances=lambda: True)
+        return {"ids": [key]} | poses | options
+
     def put_mesh(self):
         mesh = self.one_of(self.mesh, self.mesh, self.cloud_or_lines)()
         return {"name": "model"} | mesh | self.some_of(weld=self.flag)
@@ -230,6 +239,13 @@ class Extremes:
         for _ in range(count):
             maker = self.one_of(*makers)
             yield maker.__name__, maker()
+        for key in self.ids(3):
+            yield "update", {"upsert": [{"id": key, "shape": self.shape()} | self.pose()]}
+            yield "check", self.check(key)
         yield from listings.items()
+        for key in 0, 1:
+            yield "update", {"upsert": [{"id": key, "shape": self.shape()} | self.pose()]}
+        yield "distance", {"a": [0]} | self.some_of(max_distance=self.distance)
+        yield "distance", {"a": [0], "b": self.one_of([1], [0, 1])}
         yield "batch", {"calls": [{"overlap": {"shape": {"type": "sphere", "radius": 1}}}]}
         yield "delete_mesh", {"name": "model"}

@@ -7,10 +7,11 @@ from hitgrid.geometry.bodies import MESH, Body, ball, moved
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, turned
 from hitgrid.geometry.convex.obstacles import overlap_along
+from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds_middle, middle_of
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
-from hitgrid.geometry.meshes.pairs import closest_approach, plainly_apart
+from hitgrid.geometry.meshes.pairs import plainly_apart
 from hitgrid.geometry.vectors import ZERO, Vec, lesser, neg, times
 from hitgrid.jit import linked
 
@@ -34,7 +35,8 @@ def deep_meeting(a: Body, b: Body, skin: float, slack: float) -> Meeting:
     """
     best, left = Meeting(a, b, NO_CONTACT), _ENOUGH_PAIRS if b.form == MESH else _ENOUGH_TRIANGLES
     descent, reach = begin(a, b, ZERO, new_stack()), skin + slack
-    while left and advance(descent, reach, 1.0):
+    # Parts overlap no more than their boxes do, so the reach shrinks, and may go below zero.
+    while left and advance(descent, lesser(reach, -best.contact.depth), 1.0):
         first, second = pieces(descent)
         _, normal, depth = best.contact
         if plainly_apart(first, second, reach) or (

@@ -1,27 +1,54 @@
-"""Whether a mesh touches another body, and how far it is from one."""
+"""Whether a mesh touches another body.
 
-import math
+Convex hulls that are apart prove that bodies are, and most near misses end there. To a search, a
+mesh is its hull. If the hulls overlap, the point that shows it is often in both solids too. Beside
+a much larger mesh, whose hull says little, the smaller one's is tested against faces
+(`carving.py`). What is left takes a descent through the trees.
+"""
 
-from hitgrid.geometry.bodies import MESH, NO_MODEL, ROUND_SPHERE, TRIANGLE, Body
-from hitgrid.geometry.convex.contacts import Contact
-from hitgrid.geometry.convex.gjk import intersects_convex, measure
+from hitgrid.geometry.bodies import (
+    HULL,
+    MESH,
+    NO_MODEL,
+    ROUND_SPHERE,
+    TRIANGLE,
+    Body,
+    ball,
+    model_at,
+    obb,
+    points_in,
+)
+from hitgrid.geometry.convex.contacts import girth
+from hitgrid.geometry.convex.gjk import intersects_convex, new_corners, search
+from hitgrid.geometry.meshes.carving import NO_FACE, new_fence, new_parts, next_face, start_carving
+from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
+from hitgrid.geometry.meshes.pieces import has_round_pieces, piece_at
 from hitgrid.geometry.vectors import (
     ZERO,
+    Vec,
     add,
-    along,
     apply_transposed,
+    centre_and_half,
     cross,
     dot,
     greater,
     largest,
     length,
+    lesser,
+    lower,
     smallest,
     splat,
     sub,
+    upper,
 )
 from hitgrid.jit import inline, linked
+
+_FEW_CORNERS = 512
+FEW_BESIDE_A_CLOUD = 4096  # whose points within a body's box are each dear to a descent
+_DWARFING = 4  # a ratio of sizes
+_MOST_FALSE_ALARMS = 8
 
 
 @inline
@@ -56,34 +83,88 @@ def one_holds_other(a: Body, b: Body) -> bool:
     return (a.form == MESH and point_held(a, b)[0]) or (b.form == MESH and point_held(b, a)[0])
 
 
+@inline
+def _has_at_most(body: Body, corners: int) -> bool:
+    return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= corners
+
+
+@inline
+def has_quick_hull(body: Body) -> bool:
+    """Whether it is no mesh, or one with so few corners that a search on its hull is quick."""
+    return _has_at_most(body, _FEW_CORNERS)
+
+
 @linked
 def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool:
     """Whether two bodies, at least one of them a mesh, are at most `margin` apart."""
-    descent = begin(a, b, ZERO, new_stack())
-    while advance(descent, margin + slack, 1.0):
-        first, second = pieces(descent)
-        if not plainly_apart(first, second, margin + slack) and intersects_convex(
-            first, second, margin, slack
-        ):
+    size_a, size_b = girth(a), girth(b)
+    small, large = (a, b) if size_a < size_b else (b, a)
+    is_dwarfed = _DWARFING * lesser(size_a, size_b) < greater(size_a, size_b)
+    if large.form == MESH and (is_dwarfed or not has_quick_hull(large)):
+        most = FEW_BESIDE_A_CLOUD if has_round_pieces(large) else _FEW_CORNERS
+        if small.form in (HULL, MESH) and _has_at_most(small, most):
+            return _intersects_small(large, small, margin, slack)
+    elif has_quick_hull(small):
+        reach = margin + a.radius + b.radius + slack
+        gap = search(a, b, reach, reach, slack / 4, new_corners(), new_corners())
+        if gap.least > reach:
+            return False
+        if _has_point(a, gap.point, slack) and _has_point(b, gap.point, slack):
             return True
-    return one_holds_other(a, b)
+    return _intersects_by_descent(a, b, margin, slack)
+
+
+@inline
+def _has_point(body: Body, point: Vec, slack: float) -> bool:
+    if body.form == MESH:
+        return holds(body, point)
+    return intersects_convex(body, ball(point, 0.0), 0.0, slack / 2)
 
 
 @linked
-def closest_approach(a: Body, b: Body, reach: float, slack: float) -> Contact:
-    """Where two surfaces come closest. The depth is minus infinity if that is out of reach.
+def _intersects_small(mesh: Body, small: Body, margin: float, slack: float) -> bool:
+    """Only the faces that touch the small body's hull are tested against the body itself."""
+    carving = start_carving(mesh, small, margin + slack, new_fence(), new_parts())
+    for _ in range(_MOST_FALSE_ALARMS):
+        face = next_face(carving, slack)
+        if face == NO_FACE:
+            return point_held(mesh, small)[0]
+        if _meets_piece(small, piece_at(mesh, face), margin, slack):
+            return True
+    return _intersects_by_descent(mesh, small, margin, slack)  # its hull is a poor likeness
 
-    It stops at the first two pieces whose cores touch.
-    """
-    best = Contact(ZERO, ZERO, -math.inf)
+
+@inline
+def _meets_piece(body: Body, piece: Body, margin: float, slack: float) -> bool:
+    if body.form != MESH:
+        return intersects_convex(body, piece, margin, slack)
+    if piece.form == TRIANGLE:
+        return _meets_triangle(body, piece, margin, slack)
+    return _intersects_by_descent(body, piece, margin, slack)
+
+
+@linked
+def _meets_triangle(mesh: Body, triangle: Body, margin: float, slack: float) -> bool:
+    """A triangle's basis is flat, so its upright box stands for it in the descent."""
+    p, q, r = triangle.basis
+    middle, half = centre_and_half(lower(lower(p, q), r), upper(upper(p, q), r))
+    descent = begin(mesh, obb(add(triangle.centre, middle), half), ZERO, new_stack())
+    while advance(descent, margin + slack, 1.0):
+        if _pieces_meet(pieces(descent)[0], triangle, margin, slack):
+            return True
+    return holds(mesh, triangle.centre)
+
+
+@inline
+def _pieces_meet(a: Body, b: Body, margin: float, slack: float) -> bool:
+    return not plainly_apart(a, b, margin + slack) and intersects_convex(a, b, margin, slack)
+
+
+@linked
+def _intersects_by_descent(a: Body, b: Body, margin: float, slack: float) -> bool:
     descent = begin(a, b, ZERO, new_stack())
-    while advance(descent, reach + slack, 1.0):
+    while advance(descent, margin + slack, 1.0):
         first, second = pieces(descent)
-        gap = measure(first, second, reach + slack, slack / 4)
-        distance = greater(gap.least, 0.0) - first.radius - second.radius
-        if distance <= reach + slack and -distance > best.depth:
-            middle = along(gap.point, gap.normal, first.radius + distance / 2)
-            best, reach = Contact(middle, gap.normal, -distance), distance
-            if gap.least <= slack:
-                break
-    return best
+        if _pieces_meet(first, second, margin, slack):
+            return True
+    return one_holds_other(a, b)
