@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle.forms import norm, unit
 from oracle.levels import FRAMES, levels, sheet
-from oracle.meshes import block, skin
+from oracle.meshes import block, joined, skin
 from oracle.motion import shifted
 from oracle.pushes import shortest_found
 from oracle.solids import distance, place
@@ -110,6 +110,28 @@ def test_a_push_out_of_a_solid_leads_out_by_the_nearest_face(rng, name, frame):
     assert rows.tolist() == list(range(12))
     assert contacts.depths / frame.scale == pytest.approx(below - places[:, 1], abs=1e-3)
     assert frame.direction_back(contacts.normals)[:, 1] == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("position", "push"),
+    [
+        ([-2, 1, 0.7], [0, 0, 0.3]),  # sunk in the wall
+        ([-2, 1, -1], [0, 0, 0]),  # resting on it
+        ([2, 1, 0], [0, 0, 1]),  # as thick as it, and flush
+        ([0.6, 1, 0], [-0.1, 0, 0]),  # in the doorway, where the hulls' push is ten times too long
+    ],
+)
+def test_a_block_in_a_wall_gets_the_shortest_push_and_its_proof(position, push):
+    piers = block((-4, -2, -0.5), (-1, 4, 0.5)), block((1, -2, -0.5), (4, 4, 0.5))
+    world = world_with(joined(*piers))
+    world.put_mesh("stone", **block(-0.5, 0.5))
+    world.update(upsert=[{"id": 1, "shape": LEVEL | {"mesh": "stone"}, "position": position}])
+    contacts = world.collisions(contacts=True).contacts
+    assert abs(contacts.normals[0]) * contacts.depths[0] == pytest.approx(np.abs(push), abs=1e-5)
+    assert contacts.exact.tolist() == [1]
+    freed = position + contacts.normals[0] * (contacts.depths[0] + 1e-4)
+    world.update(patch=[{"id": 1, "position": freed}])
+    assert not len(world.collisions().pairs)
 
 
 @pytest.mark.parametrize("cuts", [2, 24])

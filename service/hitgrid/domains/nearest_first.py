@@ -33,14 +33,16 @@ from hitgrid.jit import inline, linked, metered, scratch, unsigned, wide
 DONE = -1
 NO_TREES = np.empty(0, np.int64)
 FEW_BOXES = 64  # in a grid, which then needs no tree
+_MOST_IN_ORDER = 16  # boxes in hand; to take each of a heap in order would be quadratic
 _EARLY = 1 - 1e-12
 _MOST_BOXES, _MOST_NODES = 2 * MOST_SLOTS, 64
 
 # A walk's `rows` are those of the boxes in hand, a stack of a tree's nodes, and three counts.
 _NODES = _MOST_BOXES
 _GRID, _IN_HAND, _DEPTH = range(_NODES + _MOST_NODES, _NODES + _MOST_NODES + 3)
-# Its `gaps` are those of the same boxes and nodes, and how far all grids so far were searched.
-_SEARCHED = _NODES + _MOST_NODES
+# Its `gaps` are those of the same boxes and nodes; the reach by which the boxes were last sifted;
+# and how far all grids so far were searched.
+_SIFTED, _SEARCHED = range(_NODES + _MOST_NODES, _NODES + _MOST_NODES + 2)
 new_rows, new_gaps = scratch(np.int64, _DEPTH + 1), scratch(np.float64, _SEARCHED + 1)
 
 
@@ -76,7 +78,7 @@ def next_slot(walk: Walk, reach: float) -> int:
     """An object that may be within `reach`, which must never grow; or else `DONE`."""
     rows, reach, work = walk.rows, lesser(reach, 1e300), 0  # an empty node is infinitely far
     while True:
-        work = metered(work, 30 + 2 * rows[_IN_HAND])
+        work = metered(work, 30 + rows[_IN_HAND])
         row = _take_nearest(walk, reach)
         if row >= 0:
             return wide(cells_at(walk.grids[rows[_GRID]]).owners[row])
@@ -107,6 +109,10 @@ def _hold(walk: Walk, cells: Cells, row: int, count: int, reach: float) -> int:
 def _take_nearest(walk: Walk, reach: float) -> int:
     """Of the boxes in hand, or -1. Those that are out of reach are dropped."""
     rows, gaps, count, nearest, least = walk.rows, walk.gaps, 0, 0, math.inf
+    if rows[_IN_HAND] > _MOST_IN_ORDER and gaps[_SIFTED] == reach:
+        rows[_IN_HAND] -= 1
+        return wide(rows[rows[_IN_HAND]])
+    gaps[_SIFTED] = reach
     for at in range(rows[_IN_HAND]):
         gap = gaps[unsigned(at)]
         rows[unsigned(count)], gaps[unsigned(count)] = rows[unsigned(at)], gap
@@ -139,7 +145,7 @@ def _enter(walk: Walk, cells: Cells, reach: float) -> None:
             count = _hold(walk, cells, second_of(rows[at]), count, reach)
         seen_to = gap if met == FULL else greater(cells.size, gap)
         walk.gaps[_SEARCHED] = lesser(searched(walk), seen_to)
-    rows[_IN_HAND] = count
+    rows[_IN_HAND], walk.gaps[_SIFTED] = count, math.nan
 
 
 @inline
