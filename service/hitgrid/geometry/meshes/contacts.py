@@ -30,7 +30,7 @@ from hitgrid.geometry.meshes.manifolds import (
     row_at,
 )
 from hitgrid.geometry.meshes.meetings import NO_CONTACT, Meeting, deep_meeting
-from hitgrid.geometry.meshes.pairs import has_quick_hull, intersects_mesh_shape, one_holds_other
+from hitgrid.geometry.meshes.pairs import intersects_mesh_shape, one_holds_other
 from hitgrid.geometry.meshes.pushes import shortest_push
 from hitgrid.geometry.meshes.seams import flush_of, grain_within, surface_across
 from hitgrid.geometry.meshes.tangents import Goal
@@ -110,13 +110,7 @@ def _with_skin(
     nearest = _across_gap(a, b, margin, slack)
     if nearest.depth < -slack and not one_holds_other(a, b):
         return Row(nearest, True, math.nan), 0
-    if (
-        b.form == MESH
-        and back == ZERO
-        and len(out) == 1
-        and has_quick_hull(a)
-        and has_quick_hull(b)
-    ):
+    if b.form == MESH and back == ZERO and len(out) == 1:
         proved = proved_hull_push(a, b, nearest.point, skin, slack)
         if proved.depth > -math.inf:
             return Row(proved, True, math.nan), 0
