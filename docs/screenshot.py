@@ -1,10 +1,12 @@
-"""Takes the pictures of docs/viewer.md: `python docs/screenshot.py [demo] [review]`.
+"""Takes the pictures of the viewer: `python docs/screenshot.py [demo] [review] [arm]`.
 
 It needs the `test` extra and Chromium.
 """
 
 import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -31,14 +33,20 @@ FLAGS = [
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, program=("-m", "hitgrid")):
     """The command, as a function that gives the address which it prints after a label."""
-    words = [sys.executable, "-m", "hitgrid", *arguments]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as command:
+    words = [sys.executable, *program, *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(words, **pipes) as command:
+
+        def address(label):
+            line = next(row for row in command.stdout if label in row)
+            return re.search(r"http://[\d.:]+", line)[0]
+
         try:
-            yield lambda label: next(row for row in command.stdout if label in row).split()[1]
+            yield address
         finally:
-            command.terminate()
+            command.send_signal(signal.SIGINT)
 
 
 def visit(page, url, text):
@@ -146,10 +154,23 @@ def review(page):
             save(page, "clash.jpg")
 
 
+def arm(page):
+    """The planner's example, as it plays its path."""
+    page.set_viewport_size({"width": 1300, "height": HEIGHT})
+    example = [Path(__file__).parents[1] / "examples/arm_planner.py"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running("serve", "--port", "0", "--data-dir", folder) as service,
+        running(service("Listening on"), program=example) as address,
+    ):
+        visit(page, address("Viewer:"), "colliding pairs")
+        save(page, "arm.jpg")
+
+
 with sync_playwright() as playwright:
     chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-    for scene in sys.argv[1:] or ("demo", "review"):
+    for scene in sys.argv[1:] or ("demo", "review", "arm"):
         with browser.new_page(viewport={"width": WIDTH, "height": HEIGHT}) as page:
             page.set_default_timeout(300_000)
-            {"demo": demo, "review": review}[scene](page)
+            {"demo": demo, "review": review, "arm": arm}[scene](page)
