@@ -2,7 +2,6 @@
 
 import runpy
 import sys
-from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -45,8 +44,13 @@ def test_the_drones_clearance(run, capsys):
     assert found == pytest.approx(expected, abs=0.006)
 
 
-def test_the_arms_path_keeps_its_clearance_between_the_poses_that_were_checked(capsys):
-    arm, world = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "arm_planner.py"))), World()
+@pytest.fixture
+def arm():
+    return SimpleNamespace(**runpy.run_path(str(EXAMPLES / "arm_planner.py")))
+
+
+def test_the_arms_path_keeps_its_clearance_between_the_poses_that_were_checked(arm, capsys):
+    world = World()
     path = arm.plan(world)
     direct, *_, gap = capsys.readouterr().out.splitlines()
     assert np.array_equal(path[[0, -1]], [arm.IN_THE_CRATE, arm.ON_THE_SHELF])
@@ -59,8 +63,9 @@ def test_the_arms_path_keeps_its_clearance_between_the_poses_that_were_checked(c
             found.update(map(tuple, world.collisions(margin=margin).pairs.tolist()))
         return found
 
-    fine = np.vstack([np.linspace(start, end, 500) for start, end in pairwise(path)])
-    assert not pairs_along(fine, arm.CLEARANCE)
+    assert not pairs_along(arm.along(path, arm.STEP / 3.7), arm.CLEARANCE)
+    centres = arm.poses(arm.along(path))["positions"]
+    assert np.linalg.norm(np.diff(centres, axis=0), axis=2).max() <= arm.STEP
     least = float(gap.split()[-2]) / 1000
     assert not pairs_along(arm.along(path), least - 0.001)
     assert pairs_along(arm.along(path), least + 0.001)
@@ -68,4 +73,23 @@ def test_the_arms_path_keeps_its_clearance_between_the_poses_that_were_checked(c
     in_the_way = {id_ for pair in pairs_along(arm.steps(*path[[0, -1]]), 0) for id_ in pair}
     assert "plant" in direct
     assert in_the_way >= set(direct.partition(": ")[2].split(", "))
-    assert ("turret", "wrist") in pairs_along([np.radians([0, 90, 160, 0, 0, 0])], 0)
+    folded = np.radians([0, 90, 160, 0, 0, 0])
+    assert ("turret", "wrist") in pairs_along([folded], 0)
+
+
+def test_the_arm_plays_its_path_along_a_trail_that_is_in_no_pair(arm, monkeypatch):
+    world, hands = World(), []
+    arm.add_arm(world)
+    path = np.radians([[0, 0, 0, 0, 0, 0], [0, 90, 0, 0, 0, 0]])
+
+    def look(_seconds):
+        hands.append(world.objects(id=["hand"]).objects[0].position)
+        if len(hands) == 200:  # half of the way there and back
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(arm.time, "sleep", look)
+    with pytest.raises(KeyboardInterrupt):
+        arm.play(world, path)
+    assert np.allclose([hands[0], hands[-1]], [[0, 1.39, 0], [-1.09, 0.3, 0]])
+    assert world.distance(a=["hand"], b=["trail"]).distance == 0
+    assert not len(world.collisions().pairs)
