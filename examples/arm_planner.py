@@ -117,8 +117,10 @@ def connect(world, start, goal):
     rng, outward, homeward = np.random.default_rng(0), [[start]], [[goal]]
     for one, other in [(outward, homeward), (homeward, outward)] * ROUNDS:
         tips = grow(world, one, rng.uniform(-LIMITS, LIMITS, (BRANCHES, len(LINKS))))
-        for met in np.flatnonzero((grow(world, other, tips) == tips).all(axis=1)):
-            return np.array(outward[met - BRANCHES] + homeward[met - BRANCHES][-2::-1])
+        met = (grow(world, other, tips) == tips).all(axis=1)
+        if met.any():
+            branch = met.argmax() - BRANCHES  # counted from the end, it is the same in both trees
+            return np.array(outward[branch] + homeward[branch][-2::-1])
     raise SystemExit("found no path")
 
 
@@ -143,7 +145,7 @@ def plan(world):
         path = shorten(world, path)[::-1]  # from each end in turn
     print(f"A way round, in degrees:\n{np.degrees(path).round().astype(int)}")
     gaps = world.check(ids=LINKS, **poses(along(path)), distances=True).distances
-    print(f"Its least gap is {1000 * gaps.min():.0f} mm")
+    print(f"The least gap at any of its steps is {1000 * gaps.min():.0f} mm")
     return path
 
 
@@ -174,4 +176,7 @@ def show(url):
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
-        show(sys.argv[1]) if sys.argv[1:] else plan(hitgrid.World())
+        if sys.argv[1:]:
+            show(sys.argv[1])
+        else:
+            plan(hitgrid.World())
