@@ -115,7 +115,9 @@ class Candidates:
 
     def _allowed(self, pairs: Pairs) -> Pairs:
         objects = self.index.objects
-        return allowed(pairs, objects.bodies) if objects.has_rules else pairs
+        if not objects.has_rules:
+            return pairs
+        return allowed(pairs, objects.bodies, has_lists=objects.has_lists)
 
     def around(self, slots: Slots, margin: float, *, static_too: bool) -> Iterator[Pairs]:
         """Candidates with one of these objects, for any margin. Nothing is kept."""

@@ -7,7 +7,7 @@ import numpy as np
 from hitgrid.arrays import Flags, Owners, Pairs, Slots
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.sections import UNCUT, Section
-from hitgrid.jit import Struct, dereferencer, inline, kernel, struct_finder
+from hitgrid.jit import Struct, dereferencer, inline, kernel, prefetch, struct_finder
 from hitgrid.limits import MAX_IGNORED
 
 ANY_LAYER = -1  # also lets in objects whose layer is zero
@@ -16,6 +16,7 @@ NO_LIST = NO_TAG = 0
 IGNORE_LIST = np.dtype([("count", "i8"), ("tags", "i8", MAX_IGNORED)])
 """The tags of the ids that an object ignores, sorted. Its memory ends after `count` of them."""
 _ignore_list_at = dereferencer(IGNORE_LIST)
+_AHEAD = 16  # pairs, by which lists are fetched early: they lie all over the heap
 
 
 class Kind(NamedTuple):
@@ -71,29 +72,37 @@ def _ignores(bodies: Bodies, a: int, b: int) -> bool:
 
 
 @inline
-def may_pair(bodies: Bodies, a: int, b: int) -> bool:
-    """Whether layers, groups and `ignore` lists allow it."""
+def _kinds_pair(bodies: Bodies, a: int, b: int) -> bool:
     if bodies.grouped[a] and bodies.grouped[b] and bodies.group[a] == bodies.group[b]:
         return False
-    allows = (bodies.layer[a] & bodies.mask[b] != 0) & (bodies.layer[b] & bodies.mask[a] != 0)
-    if bodies.ignore[a] | bodies.ignore[b] == NO_LIST:
-        return bool(allows)
-    return bool(allows) and not (_ignores(bodies, a, b) or _ignores(bodies, b, a))
+    return bool((bodies.layer[a] & bodies.mask[b] != 0) & (bodies.layer[b] & bodies.mask[a] != 0))
+
+
+@inline
+def may_pair(bodies: Bodies, a: int, b: int) -> bool:
+    """Whether layers, groups and `ignore` lists allow it."""
+    return _kinds_pair(bodies, a, b) and not (_ignores(bodies, a, b) or _ignores(bodies, b, a))
 
 
 @kernel
-def _keep_allowed(pairs: Pairs, bodies: Bodies) -> int:
+def _keep_allowed(pairs: Pairs, bodies: Bodies, has_lists: bool) -> int:
     count = 0
     for row in range(len(pairs)):
         a, b = pairs[row, 0], pairs[row, 1]
         pairs[count, 0], pairs[count, 1] = a, b
+        if not has_lists:
+            count += _kinds_pair(bodies, a, b)
+            continue
+        for slot in pairs[min(row + _AHEAD, len(pairs) - 1)]:
+            if bodies.ignore[slot] != NO_LIST:
+                prefetch(_ignore_list_at(bodies.ignore[slot])["tags"], 0)
         count += may_pair(bodies, a, b)
     return count
 
 
-def allowed(pairs: Pairs, bodies: Bodies) -> Pairs:
+def allowed(pairs: Pairs, bodies: Bodies, *, has_lists: bool = True) -> Pairs:
     """The pairs that `may_pair` allows. It overwrites its argument."""
-    return pairs[: _keep_allowed(pairs, bodies)]
+    return pairs[: _keep_allowed(pairs, bodies, has_lists)]
 
 
 @inline

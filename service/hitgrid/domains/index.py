@@ -41,6 +41,10 @@ class Objects(Protocol):
     def has_rules(self) -> bool:
         """Whether layers, groups or `ignore` lists might rule out any pair."""
 
+    @property
+    def has_lists(self) -> bool:
+        """False only if no object has an `ignore` list."""
+
 
 @dataclass
 class _Segment:

@@ -35,7 +35,7 @@ def _bytes_of_ids(ids: Iterable[int | str]) -> int:
 
 
 class IgnoreLists:
-    """Equal lists are one, and so are equal ids. A `sweep` mends an `add` that was cut short."""
+    """Equal lists are one, and so are equal ids."""
 
     def __init__(self) -> None:
         self.nbytes = 0
@@ -45,6 +45,23 @@ class IgnoreLists:
         self._ids: dict[int, int | str] = {}  # by tag
         self._new_tags = count(NO_TAG + 1)
         self._unused_bytes = 0  # at most
+
+    @property
+    def extent(self) -> tuple[int, int, int]:
+        """What `take_back` needs."""
+        return len(self._lists), len(self._tags), self.nbytes
+
+    def take_back(self, lists: int, ids: int, nbytes: int) -> None:
+        """Let go of all that was added since that `extent`, or was about to be."""
+        while len(self._lists) > lists:
+            self._lists.popitem()
+        while len(self._records) > lists:
+            self._records.popitem()
+        while len(self._tags) > ids:
+            self._tags.popitem()
+        while len(self._ids) > ids:
+            self._ids.popitem()
+        self.nbytes = nbytes
 
     def at(self, address: int) -> list[int | str]:
         """The ids in the order that they were given, each once."""
@@ -87,12 +104,9 @@ class IgnoreLists:
         self._unused_bytes += _bytes_of_lists(lists) + _bytes_of_ids(set().union(*lists))
 
     def sweep_if_due(self, column: Addresses) -> None:
-        """A sweep reads every slot and list, so most writes go without."""
-        if self._unused_bytes > _UNUSED_SHARE * (self.nbytes + len(column)):
-            self.sweep(column)
-
-    def sweep(self, column: Addresses) -> None:
-        """Let go of every list but these, and of the ids that only the others had."""
+        """Keep only these lists and their ids. That reads them all, so most writes go without."""
+        if self._unused_bytes <= _UNUSED_SHARE * (self.nbytes + len(column)):
+            return
         lists = {address: self._lists[address] for address in column[column != NO_LIST].tolist()}
         self._lists = lists
         self._records = {listed: self._records[listed] for listed in lists.values()}

@@ -106,7 +106,7 @@ class State:
         """About how much memory the world takes."""
         empty_slots = self.facts.used_slots - self.facts.objects
         extra = _BYTES_A_SLOT_FOR_PARENTS * self.has_parents
-        extra += _BYTES_A_SLOT_FOR_IGNORE * (not self.table.is_blank("ignore"))
+        extra += _BYTES_A_SLOT_FOR_IGNORE * self.table.has_lists
         slot_bytes = _BYTES_A_SLOT * empty_slots + extra * self.facts.used_slots
         return self.content_bytes + slot_bytes + self.history.nbytes
 
@@ -254,9 +254,9 @@ class State:
     def set_ignore(self, slots: Slots, lists: Sequence[Sequence[int | str] | None]) -> None:
         """Write the `ignore` column, from a list for each slot or one for all."""
         table = self.table
-        if not any(lists) and (table.is_blank("ignore") or not table["ignore"][slots].any()):
+        if not any(lists) and not (table.has_lists and table["ignore"][slots].any()):
             return  # so the records of a world with no lists never speak of them
-        self.open.sets_ignore = True
+        self.open.ignore_lists = self.open.ignore_lists or self.ignore_lists.extent
         self.ignore_lists.note_dropped(table["ignore"][slots])
         table.write("ignore", slots, self.ignore_lists.add(lists, self.ids, table))
 
@@ -288,8 +288,8 @@ class State:
         table.show(transaction.columns)
         self.catalogue.keep_first(transaction.models)
         transaction.undo.restore(table.columns)
-        if transaction.sets_ignore:
-            self.ignore_lists.sweep(table["ignore"])
+        if transaction.ignore_lists:
+            self.ignore_lists.take_back(*transaction.ignore_lists)
         self.ids.take_back(transaction.new_slots, len(table), transaction.had_string_ids)
         self.facts = before
         if self._candidates:
@@ -304,7 +304,7 @@ class State:
         while transaction.follow_up:
             transaction.follow_up[0]()
             transaction.follow_up.popleft()
-        if transaction.sets_ignore:
+        if transaction.ignore_lists:
             self.ignore_lists.sweep_if_due(self.table["ignore"])
         self.history.trim(self.facts.settings.history, self.limits.max_history_bytes)
         self._frees.free(self.history.oldest_tick or self.facts.tick)

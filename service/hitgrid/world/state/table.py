@@ -139,6 +139,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns["alive"])
 
+    @property
+    def has_lists(self) -> bool:
+        """False only if no object has an `ignore` list."""
+        return "ignore" not in self._blank
+
     def several(self, names: tuple[str, ...]) -> Any:
         """Some columns, as a tuple."""
         return tuple(map(self.columns.__getitem__, names))

@@ -25,7 +25,8 @@ class Transaction:
     models: int
     """How many the catalogue held."""
     stands: bool = False
-    sets_ignore: bool = False
+    ignore_lists: tuple[int, int, int] | None = None
+    """Their `extent`, if the write has set any."""
     undo: Undo = field(default_factory=Undo)
     redo: Redo = field(default_factory=list)
     new_slots: list[Array] = field(default_factory=list)
