@@ -241,7 +241,7 @@ DISTANCE = Operation(
     "POST",
     "/distance",
     Effect.LIST,
-    planning.DistanceQuery,
+    planning.Distance,
     planning.Separation,
     "Find the nearest two objects, one from each list",
     {"a": ["dolphin"]},

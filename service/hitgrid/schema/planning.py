@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from hitgrid.arrays import Array
+from hitgrid.schema import fields
 from hitgrid.schema.columns import Column, IdList, Ids, Matrices, Rotations, Vectors
-from hitgrid.schema.fields import ID_SCHEMA, Distance, Flag, RequestModel
+from hitgrid.schema.fields import ID_SCHEMA, Flag, RequestModel
 from hitgrid.schema.replies import OPTIONAL, NumberOrNullColumn, Point
 from hitgrid.schema.requests import Reach, Single
 
@@ -21,7 +22,7 @@ class Check(RequestModel):
     rotations: Rotations | None = None
     matrices: Matrices | None = None
     """In place of `positions` and `rotations`."""
-    margin: Distance | None = None
+    margin: fields.Distance | None = None
     """In place of the world's."""
     distances: Flag = False
     """The reply adds each set's least gap."""
@@ -86,7 +87,7 @@ class Checked:
     """The least gap of any pair that the filters allow: 0 if they touch."""
 
 
-class DistanceQuery(Single):
+class Distance(Single):
     """The nearest two different objects, one from each list, whatever their pair filters."""
 
     a: Ids

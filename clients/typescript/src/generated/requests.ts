@@ -5,7 +5,7 @@ import type { Bytes, Column, Vector } from "../columns.js";
 /** Queries, perhaps after an update or a tick. No other write comes between them. */
 export interface Batch {
   /** Each names one operation, and holds its request. Only the first may be a write. */
-  calls: ReadonlyArray<{ update: Update } | { tick: Tick } | { collisions: CollisionsQuery } | { check: Check } | { distance: DistanceQuery } | { pick: Pick } | { raycast: Raycast } | { nearest: Nearest } | { select: Select } | { overlap: Overlap } | { sweep: Sweep } | { sweep_many: SweepMany } | { overlap_many: OverlapMany } | { nearest_many: NearestMany }>;
+  calls: ReadonlyArray<{ update: Update } | { tick: Tick } | { collisions: CollisionsQuery } | { check: Check } | { distance: Distance } | { pick: Pick } | { raycast: Raycast } | { nearest: Nearest } | { select: Select } | { overlap: Overlap } | { sweep: Sweep } | { sweep_many: SweepMany } | { overlap_many: OverlapMany } | { nearest_many: NearestMany }>;
 }
 
 /** A box about the origin. */
@@ -100,21 +100,6 @@ export interface DeleteMesh {
 
 /** The nearest two different objects, one from each list, whatever their pair filters. */
 export interface Distance {
-  /** Only objects whose `layer` meets this. */
-  mask?: number | null | undefined;
-  exclude?: Column<number | string> | null | undefined;
-  /** Objects of this `group` are not seen. */
-  exclude_group?: number | null | undefined;
-  /** Answer as the world stood after this tick, or a fraction of the way to the next. */
-  at_tick?: number | null | undefined;
-  a: Column<number | string>;
-  /** By default, every object outside `a` that the filters let through. */
-  b?: Column<number | string> | null | undefined;
-  max_distance?: number | null | undefined;
-}
-
-/** The nearest two different objects, one from each list, whatever their pair filters. */
-export interface DistanceQuery {
   /** Only objects whose `layer` meets this. */
   mask?: number | null | undefined;
   exclude?: Column<number | string> | null | undefined;

@@ -22,7 +22,7 @@ from hitgrid.domains.scene import seen
 from hitgrid.errors import InvalidInputError
 from hitgrid.jit import refuse_if_brief
 from hitgrid.schema.columns import IdList
-from hitgrid.schema.planning import DistanceQuery, Separation
+from hitgrid.schema.planning import Distance, Separation
 from hitgrid.world.queries.listing import first_by_id
 from hitgrid.world.queries.staging import Staged, fraction_of, workspace_for
 from hitgrid.world.state.state import State
@@ -32,7 +32,7 @@ _MOST_IF_BRIEF = 4096  # ids
 _FEW_ASKERS = 64
 
 
-def distance(state: State, query: DistanceQuery) -> Separation:
+def distance(state: State, query: Distance) -> Separation:
     """The `distance` operation."""
     view, query_filter = state.view(query.at_tick), state.query_filter(query)
     stage, ids, a = workspace_for(0).stage, state.ids, UNANSWERED
@@ -50,7 +50,7 @@ def distance(state: State, query: DistanceQuery) -> Separation:
 
 def _of_lists(
     state: State,
-    query: DistanceQuery,
+    query: Distance,
     view: View,
     query_filter: QueryFilter,
     asking: Asking,
