@@ -13,7 +13,7 @@ from hitgrid.geometry.convex.enclosures import enclosure_of
 from hitgrid.geometry.meshes.approach import closest_approach
 from hitgrid.geometry.meshes.containment import holds
 from hitgrid.geometry.meshes.meetings import NO_CONTACT
-from hitgrid.geometry.meshes.pairs import has_quick_hull
+from hitgrid.geometry.meshes.pairs import has_at_most
 from hitgrid.geometry.vectors import (
     Vec,
     add,
@@ -35,7 +35,7 @@ _MOST_CORNERS = 1024
 @linked
 def proved_hull_push(a: Body, b: Body, shared: Vec, accuracy: float, slack: float) -> Contact:
     """For meshes that meet, at `shared` if their surfaces do. With no proof it is `NO_CONTACT`."""
-    if not (has_quick_hull(a, _MOST_CORNERS) and has_quick_hull(b, _MOST_CORNERS)):
+    if not (has_at_most(a, _MOST_CORNERS) and has_at_most(b, _MOST_CORNERS)):
         return NO_CONTACT
     _, normal, depth = convex_contact(a, b, math.inf, slack)
     if depth <= accuracy:

@@ -84,14 +84,15 @@ def one_holds_other(a: Body, b: Body) -> bool:
 
 
 @inline
-def _has_at_most(body: Body, corners: int) -> bool:
+def has_at_most(body: Body, corners: int) -> bool:
+    """Whether it is no mesh, or one with at most so many corners."""
     return body.form != MESH or len(points_in(model_at(body.model)["corners"])) <= corners
 
 
 @inline
 def has_quick_hull(body: Body) -> bool:
     """Whether it is no mesh, or one with so few corners that a search on its hull is quick."""
-    return _has_at_most(body, _FEW_CORNERS)
+    return has_at_most(body, _FEW_CORNERS)
 
 
 @linked
@@ -102,7 +103,7 @@ def intersects_mesh_shape(a: Body, b: Body, margin: float, slack: float) -> bool
     is_dwarfed = _DWARFING * lesser(size_a, size_b) < greater(size_a, size_b)
     if large.form == MESH and (is_dwarfed or not has_quick_hull(large)):
         most = FEW_BESIDE_A_CLOUD if has_round_pieces(large) else _FEW_CORNERS
-        if small.form in (HULL, MESH) and _has_at_most(small, most):
+        if small.form in (HULL, MESH) and has_at_most(small, most):
             return _intersects_small(large, small, margin, slack)
     elif has_quick_hull(small):
         reach = margin + a.radius + b.radius + slack
