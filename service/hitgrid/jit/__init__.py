@@ -33,22 +33,35 @@ from hitgrid.jit.lanes import (
     where,
 )
 from hitgrid.jit.linking import LINKERS, linked
-from hitgrid.jit.memory import dereferencer, prefetch, scratch, span_of, viewer
+from hitgrid.jit.memory import (
+    as_integers,
+    dereferencer,
+    move_rows,
+    prefetch,
+    scratch,
+    span_of,
+    viewer,
+)
 from hitgrid.jit.pages import resized, zeros
+from hitgrid.jit.passes import MOST_CHUNKS, Chunk, chunk_count, parallel, parallel_listing
 from hitgrid.jit.structs import Struct, struct_finder
 from hitgrid.jit.threads import hand_over, in_chunks, set_threads
 
 __all__ = [
     "LINKERS",
+    "MOST_CHUNKS",
     "WIDTH",
     "Budget",
     "CancelledError",
+    "Chunk",
     "Lanes",
     "OutOfTimeError",
     "StoppedError",
     "Struct",
+    "as_integers",
     "bits_of",
     "checkpoint",
+    "chunk_count",
     "compile_in_children",
     "count_bits",
     "dereferencer",
@@ -63,6 +76,9 @@ __all__ = [
     "linked",
     "mark_warm",
     "metered",
+    "move_rows",
+    "parallel",
+    "parallel_listing",
     "prefetch",
     "put_lanes",
     "refuse_if_brief",

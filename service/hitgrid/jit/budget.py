@@ -155,15 +155,16 @@ def _refuel() -> int:
     return _BRIEF_FUEL if (budget := _thread.budget) and budget.is_brief else _FUEL
 
 
-def _c_function(name: str, result: Any, *parameters: Any) -> Any:
+def python_function(name: str, result: Any, *parameters: Any) -> Any:
+    """One of CPython's C functions."""
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
 event.register("numba:compiler_lock", _Compiling())
 # CPython's thread-specific storage needs no lock, and is the same on every system.
-_key = _c_function("PyThread_tss_alloc", ctypes.c_void_p)()
-_c_function("PyThread_tss_create", ctypes.c_int, ctypes.c_void_p)(_key)
-_set_fuel = _c_function("PyThread_tss_set", ctypes.c_int, ctypes.c_void_p, ctypes.c_ssize_t)
+_key = python_function("PyThread_tss_alloc", ctypes.c_void_p)()
+python_function("PyThread_tss_create", ctypes.c_int, ctypes.c_void_p)(_key)
+_set_fuel = python_function("PyThread_tss_set", ctypes.c_int, ctypes.c_void_p, ctypes.c_ssize_t)
 _key_at, _call_refuel = exported("hitgrid.fuel", _key), callback("hitgrid.refuel", _refuel)
 
 

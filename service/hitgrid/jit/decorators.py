@@ -1,4 +1,4 @@
-"""Three kinds of compiled function. The fourth is `linked`."""
+"""Three kinds of compiled function. The others are `linked`, and `parallel`."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -16,10 +16,15 @@ OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapp
 
 def kernel(function: Function) -> Function:
     """An entry point, called from Python and cached on disk."""
+    return cached_as(function, function)
+
+
+def cached_as(source: Callable[..., Any], function: Function) -> Function:
+    """A kernel that is filed under another function, from which it was made."""
     if numba.config.DISABLE_JIT:
         return function
     compiled = numba.njit(**OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    compiled._cache = KernelCache(source)
     return cast("Function", compiled)
 
 

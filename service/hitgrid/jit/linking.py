@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 from hitgrid.jit.cache import KernelCache
 from hitgrid.jit.callbacks import callback, exported
 from hitgrid.jit.decorators import OPTIONS, Function
+from hitgrid.jit.primitives import raise_if_failed
 from hitgrid.jit.structs import numba_type
 
 LINKERS: dict[str, Callable[[], int]] = {}
@@ -57,8 +58,7 @@ def linked(function: Function) -> Function:
         values = _converted(context, builder, args[0], signature.args[0], parameters)
         callee = builder.inttoptr(builder.load(address), kind)
         status, value = convention.call_function(builder, callee, result, parameters, values)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+        raise_if_failed(context, builder, status)
         return value
 
     def declare(_context: Any, *arguments: Any) -> Any:

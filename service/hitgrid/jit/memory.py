@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
-from hitgrid.arrays import Array
+from hitgrid.arrays import Array, Integers, Pairs
 
 
 def scratch(dtype: DTypeLike, *shape: int) -> Callable[[], Array]:
@@ -65,14 +65,60 @@ def dereferencer(dtype: np.dtype[Any]) -> Callable[[int], Any]:
     return cast("Callable[[int], Any]", intrinsic(lambda _, at: (record_type(at), build)))
 
 
-def _build_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _build_view(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
-    offset = builder.mul(args[1], builder.extract_value(array.strides, 0))
-    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    data = builder.bitcast(array.data, cgutils.intp_t.as_pointer())
+    rows = builder.extract_value(array.shape, 0)
+    return build_array(context, builder, signature.return_type, data, (rows,))
+
+
+as_integers: Callable[[Pairs], Integers] = (
+    (lambda pairs: pairs.view(np.int64).ravel())
+    if numba.config.DISABLE_JIT
+    else intrinsic(lambda _, pairs: (numba.int64[::1](pairs), _build_view))
+)
+"""A view of pairs, with each as one integer whose low half is the first."""
+
+
+def _row_at(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> tuple[Any, Any]:
+    """The address of a row, and its size."""
+    parts = context.make_array(array_type)(context, builder, array)
+    size = builder.extract_value(parts.strides, 0)
+    start = builder.bitcast(parts.data, cgutils.voidptr_t)
+    return builder.gep(start, [builder.mul(row, size)]), size
+
+
+def _build_move(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    source, size = _row_at(context, builder, signature.args[0], *args[:2])
+    target, _ = _row_at(context, builder, signature.args[2], *args[2:4])
+    with builder.if_then(builder.icmp_unsigned("!=", source, target)):
+        cgutils.raw_memmove(builder, target, source, builder.mul(args[4], size), 1)
+    return context.get_dummy_value()
+
+
+def _move_in_python(source: Array, start: int, target: Array, to: int, count: int) -> None:
+    target[to : to + count] = source[start : start + count]
+
+
+def _declare_move(_: Any, source: Any, _start: Any, target: Any, _to: Any, _count: Any) -> Any:
+    return numba.void(source, numba.intp, target, numba.intp, numba.intp), _build_move
+
+
+move_rows: Callable[[Array, int, Array, int, int], None] = (
+    _move_in_python if numba.config.DISABLE_JIT else intrinsic(_declare_move)
+)
+"""Copy so many rows from one place to another, which may overlap it."""
+
+
+def _build_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address, size = _row_at(context, builder, signature.args[0], *args)
     hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     to_read, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
     function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
     builder.call(function, [address, to_read, to_keep, as_data])
+    if signature.args[0].ndim > 1:  # such a row may straddle two lines of the cache
+        last = builder.gep(address, [builder.sub(size, size.type(1))])
+        builder.call(function, [last, to_read, to_keep, as_data])
     return context.get_dummy_value()
 
 

@@ -1,4 +1,4 @@
-"""Runs a kernel over a range in chunks, on several threads.
+"""Runs long searches over a range in chunks, on several Python threads, under the call's budget.
 
 Numba's own `parallel=True` aborts the process when two threads enter it at once.
 """
@@ -12,19 +12,21 @@ from itertools import pairwise
 from typing import TypeVar
 
 from hitgrid.jit.budget import Budget, current_budget
+from hitgrid.jit.cores import usable_cores
+from hitgrid.jit.team import set_team_size
 
 Result = TypeVar("Result")
 
 
 class _Pool:
     def __init__(self) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         wanted = os.environ.get("HITGRID_THREADS", "")
-        self.resize(int(wanted) if wanted.isdecimal() else cores or 1)
+        self.resize(int(wanted) if wanted.isdecimal() else usable_cores())
 
     def resize(self, threads: int) -> None:
         self.threads = max(threads, 1)
         self.helpers = ThreadPoolExecutor(max(threads - 1, 1), "hitgrid-kernel")
+        set_team_size(min(self.threads, usable_cores()))  # its polling would only be in the way
 
 
 _pool = _Pool()
