@@ -9,30 +9,20 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hitgrid.arrays import Array, Integers, Pairs, Slots, Vectors
+from hitgrid.arrays import Pairs, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.filters import allowed
 from hitgrid.domains.index import Index
-from hitgrid.domains.joins import as_pairs
 from hitgrid.domains.kdtree import pairs_far_apart
 from hitgrid.domains.quantized_spheres import find_close, is_marked, mark_spheres
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.swept import Swings, swept_candidates
-from hitgrid.jit import WIDTH, in_chunks, kernel, resized
+from hitgrid.jit import WIDTH, copy_into, raised, resized
 from hitgrid.limits import Limits
 
 _KEPT_PER_OBJECT = 32
 _LARGE_BATCH = 1 << 16
-NO_PAIRS = np.empty((0, 2), np.int32)
-
-
-@kernel
-def _drop_rows(pairs: Integers, rows: Integers, count: int) -> int:
-    """Fill each of some rows, given in order, with the last of `count` pairs."""
-    for row in rows[::-1]:
-        count -= 1
-        pairs[row] = pairs[count]
-    return count
+NO_PAIRS, _NO_SLOTS = np.empty((0, 2), np.int32), np.empty(0, np.int64)
 
 
 def _pooled(batches: Iterable[Pairs]) -> Iterator[Pairs]:
@@ -51,7 +41,7 @@ class Candidates:
 
     def __init__(self, index: Index, limits: Limits) -> None:
         self.index, self._limits = index, limits
-        self._kept, self._count = np.empty(WIDTH, np.int64), 0  # each pair as one integer
+        self._kept, self._count = np.empty((WIDTH, 2), np.int32), 0
         self._is_complete = False
         self.lock = threading.RLock()
         """Queries hold it while they take `batches`, which rewrites the kept pairs."""
@@ -60,58 +50,52 @@ class Candidates:
         """All candidates at the world's own margin."""
         index = self.index
         index.update()
-        moved_proxies, search = index.moved_proxies.nonzero()[0], Search(index, self._limits)
+        proxies, search = index.proxies, Search(index, self._limits)
         found: Iterable[Pairs] = ()
-        is_afresh = 4 * len(moved_proxies) > sum(map(len, index.moving.grids))
-        was_complete, self._is_complete = self._is_complete, False
+        is_afresh = 4 * np.count_nonzero(proxies.moved) > index.moving.box_count
+        was_complete, self._is_complete, moved = self._is_complete, False, _NO_SLOTS
         if is_afresh or not was_complete:
             if not was_complete:  # a search that was cut short leaves its marks
-                mark_spheres(index.spheres, np.flatnonzero(index.segment_of), False)
-            self._count, moved_proxies, found = 0, moved_proxies[:0], search.everything()
-        elif len(moved_proxies):
-            living = moved_proxies[index.objects.bodies.alive[moved_proxies]]
-            found = search.partners(*index.boxes_of(living, index.size), index.moved_proxies)
+                everyone = np.flatnonzero(proxies.segment_of)
+                mark_spheres(len(everyone), proxies.spheres, everyone, False)
+            self._count, found = 0, search.everything()
+        elif len(moved := raised(proxies.moved)):
+            living = moved[index.objects.bodies.alive[moved]]
+            found = search.partners(*index.boxes_of(living, index.size), proxies.moved)
         old, all_fit = self._count, True
-        mark_spheres(index.spheres, moved_proxies, True)
+        mark_spheres(len(moved), proxies.spheres, moved, True)
         for pairs in found:
             self._append(pairs)
-            if self._count > _KEPT_PER_OBJECT * len(index.segment_of):
+            if self._count > _KEPT_PER_OBJECT * len(proxies.moved):
                 yield self._close(old)
                 self._count, old, all_fit = 0, 0, False  # so they are found anew each time
         close = self._close(old)
-        mark_spheres(index.spheres, moved_proxies, False)
-        index.moved_proxies.fill(False)
+        mark_spheres(len(moved), proxies.spheres, moved, False)
+        proxies.moved.fill(False)
         self._is_complete = all_fit
         yield close
 
     def validate(self) -> None:
         """For tests: assert that the kept pairs are of living objects, but for moved proxies."""
-        index = self.index
-        index.validate()
+        self.index.validate()
         if self._is_complete:
-            pairs = as_pairs(self._kept[: self._count])
-            assert index.segment_of[pairs[~index.moved_proxies[pairs].any(axis=1)]].all()
-            assert not is_marked(index.spheres[index.segment_of > 0]).any()
+            pairs, proxies = self._kept[: self._count], self.index.proxies
+            assert proxies.segment_of[pairs[~proxies.moved[pairs].any(axis=1)]].all()
+            assert not is_marked(proxies.spheres[proxies.segment_of > 0]).any()
 
     def _append(self, pairs: Pairs) -> None:
         end = self._count + len(pairs)
         if end + WIDTH > len(self._kept):
             self._kept = resized(self._kept[: self._count], end + end // 2 + WIDTH)
-        as_pairs(self._kept)[self._count : end], self._count = pairs, end
+        copy_into(self._kept[self._count : end], pairs)
+        self._count = end
 
     def _close(self, old: int) -> Pairs:
         """The kept pairs that may touch. Of the first `old`, it drops those with a moved proxy."""
-        spheres = self.index.spheres
-
-        def work(start: int, stop: int) -> tuple[Array, Array]:
-            close, void = np.empty((2, stop - start + WIDTH), np.int64)
-            count, voids = find_close(self._kept, start, stop, old, spheres, close, void)
-            return self._allowed(as_pairs(close[:count])), void[:voids]
-
-        parts = in_chunks(work, self._count, 1 << 16)
-        for _, void in reversed(parts):
-            self._count = _drop_rows(self._kept, void, self._count)
-        return np.concatenate([close for close, _ in parts])
+        rows, spheres = self._count + -self._count % WIDTH, self.index.proxies.spheres
+        void, close = np.empty(rows, np.uint32), np.empty((rows, 2), np.int32)
+        found, self._count = find_close(self._kept, self._count, old, spheres, void, close)
+        return self._allowed(close[:found])
 
     def _allowed(self, pairs: Pairs) -> Pairs:
         objects = self.index.objects
@@ -139,7 +123,7 @@ class Candidates:
         index = self.index
         index.update()
         search = Search(index, self._limits, static_too=static_too)
-        askers = np.zeros(len(index.segment_of), np.bool_)
+        askers = np.zeros(len(index.proxies.moved), np.bool_)
         askers[slots] = True
         reach = max(margin - index.margin / 2, 0.0)
         is_wide = reach > index.size + index.margin

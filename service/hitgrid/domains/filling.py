@@ -1,95 +1,160 @@
-"""Enters boxes in the buckets of a new grid."""
+"""Enters boxes in the buckets of a new grid, by a counting sort that every core has a part in.
+
+Each chunk of boxes lists its entries, and sorts them by region: a range of buckets. Each region
+then deals out its entries from all the chunks, within memory of its own that fits a cache.
+"""
 
 import math
 
 import numpy as np
 
 from hitgrid.arrays import Aabbs, Array, Integers, Owners, Words
-from hitgrid.domains.cells import Box, Cells, Listing, box_at, count_of, list_span, span_around
+from hitgrid.domains.cells import (
+    Box,
+    Cells,
+    Listing,
+    box_at,
+    count_of,
+    list_span,
+    span_around,
+    store_box,
+)
 from hitgrid.geometry.vectors import lower, splat, upper
-from hitgrid.jit import WIDTH, in_chunks, kernel, prefetch, unsigned, wide
+from hitgrid.jit import (
+    MOST_CHUNKS,
+    WIDTH,
+    Chunk,
+    chunk_count,
+    inline,
+    kernel,
+    parallel,
+    scratch,
+    unsigned,
+    wide,
+)
 
 MOST_DOMAINS_FROM_ZERO = 2.0**44  # so that a coordinate still says which domain it is in
-_GRAIN = 8192  # boxes
-_AHEAD = 16  # how many rows early a far-off place in memory is asked for
+_GRAIN = 1024  # boxes
+_LEAST_REGION_BITS, _MOST_REGIONS = 11, 64
+_new_bounds, _new_cursors = scratch(np.float64, MOST_CHUNKS, 2, 3), scratch(np.int64, _MOST_REGIONS)
 
 
-def fill_cells(boxes: Aabbs, owners: Owners, size: float) -> tuple[Cells, Array, float]:
-    """The cells, the end of each bucket that holds any, and the mean size of an entry's bucket."""
-    starts = np.zeros((1 << len(boxes).bit_length()) + 1, np.uint32)
-
-    def listed(start: int, stop: int) -> tuple[Box, Listing | None]:
-        (low, high), count = _measure(boxes, start, stop, size)
-        if max(-min(low), *high) > size * MOST_DOMAINS_FROM_ZERO:
-            return (low, high), None
-        buckets, entries = np.empty(count + WIDTH, np.uint32), np.empty(count + WIDTH, np.int64)
-        _list(boxes, start, stop, size, starts, buckets, entries)
-        return (low, high), Listing(buckets[:count], entries[:count])
-
-    bounds, listings = zip(*in_chunks(listed, len(boxes), _GRAIN), strict=True)
-    low, high = bounds[0]
-    for other in bounds[1:]:
-        low, high = tuple(map(min, low, other[0])), tuple(map(max, high, other[1]))
-    if None in listings:
-        return fill_cells(boxes, owners, 2 * max(-min(low), *high) / MOST_DOMAINS_FROM_ZERO)
-    for buckets, _ in listings:
-        _count(buckets, starts)
-    ends = np.empty(len(starts), np.uint32)
-    total, used, crowding = _add_up(starts, ends)
-    entries = np.empty(total + WIDTH, np.int64)
-    for listing in listings:
-        _deal(listing.buckets, listing.entries, starts, entries)
-    return Cells(size, low, high, boxes, owners, starts, entries), ends[:used].copy(), crowding
+def fill_cells(boxes: Aabbs, owners: Owners, size: float) -> tuple[Cells, float]:
+    """The cells, and the mean size of an entry's bucket."""
+    places = np.empty((min(len(boxes) // _GRAIN + 1, MOST_CHUNKS), _MOST_REGIONS + 1), np.int64)
+    (low, high), total, room = _measure(boxes, size, places)
+    if (farthest := max(-min(low), *high)) > size * MOST_DOMAINS_FROM_ZERO:
+        return fill_cells(boxes, owners, 2 * farthest / MOST_DOMAINS_FROM_ZERO)
+    starts = np.empty((1 << len(boxes).bit_length()) + 1, np.uint32)
+    entries, buckets = np.empty(room, np.int64), np.empty((2, room), np.uint32)
+    squares = _fill(boxes, size, places, buckets, np.empty_like(entries), starts, entries)
+    cells = Cells(size, low, high, boxes, owners, starts, entries[: total + WIDTH])
+    return cells, squares / max(total, 1)
 
 
 @kernel
-def _measure(boxes: Aabbs, start: int, stop: int, size: float) -> tuple[Box, int]:
-    """The bounds of a range of boxes, and how many entries they need."""
+def _measure(boxes: Aabbs, size: float, places: Array) -> tuple[Box, int, int]:
+    """The bounds, the count of entries, and the room to list them. Notes each chunk's place."""
+    bounds = _new_bounds()
+    total = _measure_chunks(len(boxes), boxes, size, bounds, places)
+    low, high, room = splat(math.inf), splat(-math.inf), 0
+    for number in range(chunk_count(len(boxes), _GRAIN)):
+        low, high = lower(low, box_at(bounds, number)[0]), upper(high, box_at(bounds, number)[1])
+        places[number, 0], room = room, room + places[number, 0] + WIDTH
+    return (low, high), total, room
+
+
+@parallel(_GRAIN)
+def _measure_chunks(chunk: Chunk, boxes: Aabbs, size: float, bounds: Aabbs, places: Array) -> int:
     low, high, total = splat(math.inf), splat(-math.inf), 0.0
-    for row in range(start, stop):
+    for row in range(chunk.start, chunk.stop):
         box = box_at(boxes, row)
         low, high = lower(low, box[0]), upper(high, box[1])
         total += count_of(span_around(box, size))
-    return (low, high), int(total)
+    store_box(bounds, chunk.number, low, high)
+    places[chunk.number, 0] = int(total)
+    return int(total)
 
 
 @kernel
-def _list(
+def _fill(
     boxes: Aabbs,
-    start: int,
-    stop: int,
+    size: float,
+    places: Array,
+    buckets: Array,
+    spare: Integers,
+    starts: Words,
+    entries: Integers,
+) -> int:
+    """Returns the sum of the squares of the buckets' sizes. `entries` is first used for listing."""
+    shift, chunks = _LEAST_REGION_BITS, chunk_count(len(boxes), _GRAIN)
+    while len(starts) - 1 > _MOST_REGIONS << shift:
+        shift += 1
+    regions = max((len(starts) - 1) >> shift, 1)
+    by_region = Listing(buckets[1], spare)
+    by_box = Listing(buckets[0], entries) if regions > 1 else by_region
+    starts[-1] = _list(len(boxes), boxes, size, starts, shift, regions, by_box, by_region, places)
+    return _deal(regions, places[:chunks], shift, by_region, starts, entries)
+
+
+@parallel(_GRAIN)
+def _list(
+    chunk: Chunk,
+    boxes: Aabbs,
     size: float,
     starts: Words,
-    buckets: Words,
-    entries: Integers,
-) -> None:
-    at, listing = 0, Listing(buckets, entries)
-    for row in range(start, stop):
-        at = list_span(span_around(box_at(boxes, row), size), row, starts, listing, at)
+    shift: int,
+    regions: int,
+    by_box: Listing,
+    by_region: Listing,
+    places: Array,
+) -> int:
+    """Leaves in the chunk's row of `places` where each region starts in `by_region`."""
+    own = places[chunk.number, : regions + 1]
+    end = own[0]
+    for row in range(chunk.start, chunk.stop):
+        end = list_span(span_around(box_at(boxes, row), size), row, starts, by_box, end)
+    own[regions] = end
+    if regions > 1:
+        _sort_by_region(by_box, shift, own, by_region)
+    return end - own[0]
 
 
-@kernel
-def _count(buckets: Words, counts: Array) -> None:
-    for bucket in buckets:
-        counts[bucket] += 1
+@inline
+def _sort_by_region(by_box: Listing, shift: int, places: Integers, by_region: Listing) -> None:
+    cursors, start, stop = _new_cursors()[: len(places) - 1], places[0], places[-1]
+    cursors[:] = 0
+    for bucket in by_box.buckets[start:stop]:
+        cursors[unsigned(wide(bucket) >> shift)] += 1
+    for region, count in enumerate(cursors):
+        cursors[region], places[region + 1] = places[region], places[region] + count
+    for at in range(start, stop):
+        bucket = wide(by_box.buckets[unsigned(at)])
+        to = cursors[unsigned(bucket >> shift)]
+        cursors[unsigned(bucket >> shift)] = to + 1
+        by_region.buckets[unsigned(to)] = bucket
+        by_region.entries[unsigned(to)] = by_box.entries[unsigned(at)]
 
 
-@kernel
-def _add_up(counts: Array, ends: Words) -> tuple[int, int, float]:
-    """Turn each bucket's count into its end."""
-    total = used = squares = 0
-    for bucket in range(len(counts)):
-        count = wide(counts[bucket])
-        total, squares = total + count, squares + count * count
-        counts[bucket] = ends[unsigned(used)] = total
-        used += count > 0
-    return total, used, squares / total
-
-
-@kernel
-def _deal(buckets: Words, listed: Integers, starts: Words, entries: Integers) -> None:
+@parallel(1)
+def _deal(
+    chunk: Chunk, places: Array, shift: int, listed: Listing, starts: Words, entries: Integers
+) -> int:
     """A bucket is filled from its end, which leaves `starts` at its start."""
-    for at, bucket in enumerate(buckets):
-        prefetch(entries, starts[buckets[unsigned(min(at + _AHEAD, len(buckets) - 1))]])
-        starts[bucket] -= 1
-        entries[starts[bucket]] = listed[at]
+    region, end, squares = chunk.number, 0, 0
+    own = starts[region << shift : min(region + 1 << shift, len(starts) - 1)]
+    own[:] = 0
+    for place in places:
+        end += place[region] - place[0]
+        for bucket in listed.buckets[place[region] : place[region + 1]]:
+            starts[bucket] += 1
+    for at in range(len(own)):
+        count = wide(own[at])
+        end, squares = end + count, squares + count * count
+        own[at] = end
+    for place in places:
+        for at in range(place[region], place[region + 1]):
+            bucket = listed.buckets[unsigned(at)]
+            starts[bucket] = to = wide(starts[bucket]) - 1
+            entries[unsigned(to)] = listed.entries[unsigned(at)]
+    return squares

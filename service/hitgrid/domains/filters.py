@@ -7,7 +7,15 @@ import numpy as np
 from hitgrid.arrays import Flags, Owners, Pairs, Slots
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.sections import UNCUT, Section
-from hitgrid.jit import Struct, dereferencer, inline, kernel, prefetch, struct_finder
+from hitgrid.jit import (
+    Chunk,
+    Struct,
+    dereferencer,
+    inline,
+    parallel_listing,
+    prefetch,
+    struct_finder,
+)
 from hitgrid.limits import MAX_IGNORED
 
 ANY_LAYER = -1  # also lets in objects whose layer is zero
@@ -84,25 +92,25 @@ def may_pair(bodies: Bodies, a: int, b: int) -> bool:
     return _kinds_pair(bodies, a, b) and not (_ignores(bodies, a, b) or _ignores(bodies, b, a))
 
 
-@kernel
-def _keep_allowed(pairs: Pairs, bodies: Bodies, has_lists: bool) -> int:
-    count = 0
-    for row in range(len(pairs)):
+@parallel_listing(2048)
+def _keep_allowed(chunk: Chunk, bodies: Bodies, has_lists: bool, pairs: Pairs) -> int:
+    end = chunk.start
+    for row in range(chunk.start, chunk.stop):
         a, b = pairs[row, 0], pairs[row, 1]
-        pairs[count, 0], pairs[count, 1] = a, b
+        pairs[end, 0], pairs[end, 1] = a, b
         if not has_lists:
-            count += _kinds_pair(bodies, a, b)
+            end += _kinds_pair(bodies, a, b)
             continue
-        for slot in pairs[min(row + _AHEAD, len(pairs) - 1)]:
+        for slot in pairs[min(row + _AHEAD, chunk.stop - 1)]:
             if bodies.ignore[slot] != NO_LIST:
                 prefetch(_ignore_list_at(bodies.ignore[slot])["tags"], 0)
-        count += may_pair(bodies, a, b)
-    return count
+        end += may_pair(bodies, a, b)
+    return end - chunk.start
 
 
 def allowed(pairs: Pairs, bodies: Bodies, *, has_lists: bool = True) -> Pairs:
     """The pairs that `may_pair` allows. It overwrites its argument."""
-    return pairs[: _keep_allowed(pairs, bodies, has_lists)]
+    return pairs[: _keep_allowed(len(pairs), bodies, has_lists, pairs)]
 
 
 @inline
@@ -134,23 +142,23 @@ def sees(query_filter: QueryFilter, slot: int, bodies: Bodies, row: int) -> bool
     return place_of(slot, query_filter.excluded) < 0
 
 
-@kernel
-def _keep_marked(pairs: Pairs, marks: Flags, wanted: bool, kept: Pairs) -> int:
-    count = 0
-    for row in range(len(pairs)):
+@parallel_listing(8192)
+def _keep_marked(chunk: Chunk, pairs: Pairs, marks: Flags, wanted: bool, kept: Pairs) -> int:
+    end = chunk.start
+    for row in range(chunk.start, chunk.stop):
         a, b = pairs[row, 0], pairs[row, 1]
-        kept[count, 0], kept[count, 1] = a, b
-        count += (marks[a] | marks[b]) == wanted
-    return count
+        kept[end, 0], kept[end, 1] = a, b
+        end += (marks[a] | marks[b]) == wanted
+    return end - chunk.start
 
 
 def with_marked(pairs: Pairs, marks: Flags) -> Pairs:
     """The pairs in which a slot is marked."""
     kept = np.empty_like(pairs)
-    return kept[: _keep_marked(pairs, marks, True, kept)]
+    return kept[: _keep_marked(len(pairs), pairs, marks, True, kept)]
 
 
 def without_marked(pairs: Pairs, marks: Flags) -> Pairs:
     """The pairs in which neither slot is marked."""
     kept = np.empty_like(pairs)
-    return kept[: _keep_marked(pairs, marks, False, kept)]
+    return kept[: _keep_marked(len(pairs), pairs, marks, False, kept)]

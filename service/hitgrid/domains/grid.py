@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial import cKDTree
 
-from hitgrid.arrays import Aabbs, Array, Integers, Owners, Vectors, Words
+from hitgrid.arrays import Aabbs, Array, Integers, Owners, Vectors
 from hitgrid.domains.box_trees import BoxTree, box_tree_of
 from hitgrid.domains.cells import Box, Cells, box_at, cell_of, entries_in, store_box
 from hitgrid.domains.entries import ROW_SHIFT
@@ -56,13 +56,13 @@ def _list_living(
 class Grid:
     """Boxes of one size class, each in the domains that it overlaps."""
 
-    def __init__(self, cells: Cells, ends: Words, crowding: float) -> None:
-        self.cells, self.ends, self.crowding = cells, ends, crowding
+    def __init__(self, cells: Cells, crowding: float) -> None:
+        self.cells, self.crowding = cells, crowding
         self.serial = 0
         """That of the segment which it belongs to."""
         self.kind: Kind | None = None
         """The filters that all its members have, where that was worth finding out."""
-        self._occupancy = None if len(ends) else NO_TIERS
+        self._occupancy = None if len(cells.starts) else NO_TIERS
         self._tree: tuple[cKDTree, float] | None = None
         self._box_tree: BoxTree | None = None
 
@@ -80,7 +80,7 @@ class Grid:
     @classmethod
     def unsorted(cls, boxes: Aabbs, owners: Owners, bounds: Box) -> "Grid":
         """A flat one, of any boxes."""
-        return cls(Cells(_ENDLESS, *bounds, boxes, owners, _NO_WORDS, _NO_ENTRIES), _NO_WORDS, 0.0)
+        return cls(Cells(_ENDLESS, *bounds, boxes, owners, _NO_WORDS, _NO_ENTRIES), 0.0)
 
     @property
     def is_flat(self) -> bool:
@@ -93,7 +93,7 @@ class Grid:
     def nbytes(self) -> int:
         """How much memory its arrays take."""
         cells = self.cells
-        arrays = cells.boxes, cells.owners, cells.starts, cells.entries, self.ends
+        arrays = cells.boxes, cells.owners, cells.starts, cells.entries
         return sum(array.nbytes for array in arrays)
 
     def validate(self) -> None:

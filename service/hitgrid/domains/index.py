@@ -5,17 +5,19 @@ and its old entry goes stale. Small segments are merged into larger ones as they
 there are only ever a few. Static objects have segments of their own.
 """
 
+import itertools
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Protocol
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Array, Codes, Flags, Slots
+from hitgrid.arrays import Aabbs, Array, Codes, Slots
 from hitgrid.domains.fat_aabbs import (
     MOVED,
+    NO_SEGMENT,
     REPLACED,
     UP_TO_DATE,
+    Proxies,
     bounding_boxes,
     refit_fat_aabbs,
     take_boxes,
@@ -24,9 +26,8 @@ from hitgrid.domains.grid import Grid
 from hitgrid.domains.quantized_spheres import UNITS_A_DOMAIN, set_spheres
 from hitgrid.domains.sizing import build_grids, domain_size, is_small, relieved, slice_slender
 from hitgrid.geometry.bodies import Bodies
-from hitgrid.jit import in_chunks, kernel, resized, unsigned
+from hitgrid.jit import Chunk, parallel_listing, raise_flags, unsigned
 
-_NO_SEGMENT = 0  # no bit is set
 _SEGMENT_RATIO = 6  # a segment is at least this many times the size of the next
 _SMALLEST_SEGMENT = 64
 _FATTENING_SHARE = 0.15  # of a domain, at most
@@ -60,50 +61,33 @@ class _BroadPhaseLayer:
     segments: list[_Segment] = field(default_factory=list)
     size: float | None = None
     sized_for: tuple[float, ...] = ()  # how the largest segment looked when `size` was chosen
+    grids: list[Grid] = field(default_factory=list)  # those of all its segments
 
     @property
-    def grids(self) -> list[Grid]:
-        return [grid for segment in self.segments for grid in segment.grids]
+    def box_count(self) -> int:
+        return sum(map(len, self.grids))
 
 
-@kernel
-def raise_flags(flags: Array, slots: Slots, bits: int) -> None:
-    """`flags[slots] |= bits`, several times as fast."""
-    for slot in slots:
-        flags[unsigned(slot)] |= bits
+@parallel_listing(8192)
+def _list_layer(chunk: Chunk, bodies: Bodies, slots: Slots, static: bool, listed: Slots) -> int:
+    """The living objects of one layer."""
+    end = chunk.start
+    for slot in slots[chunk.start : chunk.stop]:
+        listed[unsigned(end)] = slot
+        end += bodies.alive[unsigned(slot)] & (bodies.static[unsigned(slot)] == static)
+    return end - chunk.start
 
 
-@kernel
-def _evict(
-    escaped: Slots,
-    alive: Flags,
-    static: Flags,
-    segment_of: Codes,
-    moved_proxies: Flags,
-    out_moving: Slots,
-    out_static: Slots,
-) -> tuple[int, int]:
-    """Take slots from their segments, and list the living ones by layer."""
-    moving_count = static_count = 0
-    for slot in escaped:
-        at = unsigned(slot)
-        segment_of[at], moved_proxies[at] = _NO_SEGMENT, True
-        out_moving[unsigned(moving_count)] = out_static[unsigned(static_count)] = slot
-        moving_count += alive[at] & (not static[at])
-        static_count += alive[at] & static[at]
-    return moving_count, static_count
-
-
-@kernel
-def _take_members(slots: Slots, segment_of: Codes, serial: int) -> int:
+@parallel_listing(8192)
+def _take_members(chunk: Chunk, segment_of: Codes, serial: int, slots: Slots) -> int:
     """Take out those of a segment's slots that are still its members, and list them first."""
-    count = 0
-    for slot in slots:
+    end = chunk.start
+    for slot in slots[chunk.start : chunk.stop]:
         is_member = segment_of[unsigned(slot)] == serial
-        slots[unsigned(count)] = slot
+        slots[unsigned(end)] = slot
         segment_of[unsigned(slot)] *= not is_member
-        count += is_member
-    return count
+        end += is_member
+    return end - chunk.start
 
 
 class Index:
@@ -114,16 +98,9 @@ class Index:
         self.grids: list[Grid] = []
         """Largest first. The list is replaced, never changed, so history can hold on to it."""
         self.moving, self.static = _BroadPhaseLayer(), _BroadPhaseLayer()
-        self.segment_of = np.zeros(0, np.uint8)
-        """The serial of the segment that holds each slot. Its entries elsewhere are stale."""
-        self.moved_proxies = np.zeros(0, np.bool_)
-        """Slots whose boxes have changed since candidate pairs were last found."""
+        self.proxies, self._sphere_scale = Proxies.none(), 1.0
         self.pending_changes = 0
         """How many changes the grids have yet to follow."""
-        self._states = np.zeros(0, np.uint8)
-        self._sliced = np.zeros(0, np.bool_)
-        self._boxes = np.zeros((0, 2, 3))
-        self.spheres, self._sphere_scale = np.zeros(0, np.int64), 1.0
         self.note(np.flatnonzero(objects.bodies.alive), replaced=True)
 
     @property
@@ -134,47 +111,33 @@ class Index:
 
     def note(self, slots: Slots, *, replaced: bool) -> None:
         """Learn that objects have moved, or else come, gone, or changed whom they pair with."""
-        rows = len(self.objects.bodies.alive)
-        if rows > len(self.segment_of):
-            self.segment_of, self.moved_proxies = (
-                resized(self.segment_of, rows),
-                resized(self.moved_proxies, rows),
-            )
-            self._states, self._sliced = resized(self._states, rows), resized(self._sliced, rows)
-            self._boxes, self.spheres = resized(self._boxes, rows), resized(self.spheres, rows)
-        raise_flags(self._states, slots, REPLACED if replaced else MOVED)
+        if (rows := len(self.objects.bodies.alive)) > len(self.proxies.states):
+            self.proxies = self.proxies.resized(rows)
+        raise_flags(self.proxies.states, slots, REPLACED if replaced else MOVED)
         self.pending_changes += len(slots)
 
     def update(self) -> None:
         """Bring the grids up to date."""
         if not self.pending_changes:
             return
-        slots = self._states.view(np.bool_).nonzero()[0]
-        lengths = self.margin / 2, _FATTENING_SHARE * self.size, self._sphere_scale
-        columns = self._states, self._sliced, self._boxes, self.spheres, *lengths
-
-        def escaped_in(start: int, stop: int) -> Slots:
-            part = slots[start:stop]
-            return part[: refit_fat_aabbs(self.objects.bodies, part, *columns)]
-
-        escaped = np.concatenate(in_chunks(escaped_in, len(slots), 16384))
-        if len(escaped):
-            self._reinsert(escaped)
+        bodies, proxies, grown = self.objects.bodies, self.proxies, self.margin / 2
+        escaped = np.empty(rows := len(proxies.states), np.int64)
+        lengths = grown, _FATTENING_SHARE * self.size, self._sphere_scale
+        if count := refit_fat_aabbs(rows, bodies, proxies, *lengths, escaped):
+            self._reinsert(escaped[:count])
         if not 0.5 < self._sphere_scale * self.size / UNITS_A_DOMAIN < 2:
             self._sphere_scale = UNITS_A_DOMAIN / self.size
-            slots = np.flatnonzero(self.segment_of)
-            set_spheres(
-                self.objects.bodies, slots, self.margin / 2, self._sphere_scale, self.spheres
-            )
+            slots = np.flatnonzero(proxies.segment_of)
+            set_spheres(bodies, slots, grown, self._sphere_scale, proxies.spheres)
         self.pending_changes = 0
 
     def validate(self) -> None:
         """For tests: assert that each object with no pending change has one proxy, which fits."""
-        bodies, is_current = self.objects.bodies, self._states == UP_TO_DATE
+        bodies, is_current = self.objects.bodies, self.proxies.states == UP_TO_DATE
         has_proxy = np.zeros(len(is_current), np.bool_)
         for layer in self.moving, self.static:
             for segment in layer.segments:
-                members = segment.slots[self.segment_of[segment.slots] == segment.serial]
+                members = segment.slots[self.proxies.segment_of[segment.slots] == segment.serial]
                 owners = np.concatenate([grid.cells.owners for grid in segment.grids])
                 assert np.array_equal(np.unique(owners), np.unique(segment.slots))
                 assert not has_proxy[members].any()
@@ -182,27 +145,25 @@ class Index:
                 has_proxy[members] = True
         assert (has_proxy == bodies.alive[: len(is_current)])[is_current].all()
         slots = np.flatnonzero(has_proxy & is_current)
-        room = bounding_boxes(bodies, slots, self.margin / 2) - self._boxes[slots]
+        room = bounding_boxes(bodies, slots, self.margin / 2) - self.proxies.boxes[slots]
         assert (room * [[1], [-1]] >= 0).all()
         for grid in self.grids:
             grid.validate()
 
     def _reinsert(self, escaped: Slots) -> None:
-        bodies = self.objects.bodies
-        moving, static = np.empty_like(escaped), np.empty_like(escaped)
-        counts = _evict(
-            escaped,
-            bodies.alive,
-            bodies.static,
-            self.segment_of,
-            self.moved_proxies,
-            moving,
-            static,
-        )
-        sweep_up = sum(counts) < len(escaped)
-        self._insert(self.moving, moving[: counts[0]], sweep_up=sweep_up)
-        self._insert(self.static, static[: counts[1]], sweep_up=sweep_up)
+        moving = self._of_layer(escaped, static=False)
+        if len(moving) == len(escaped):
+            self._insert(self.moving, moving, sweep_up=False)
+        else:
+            static = self._of_layer(escaped, static=True)
+            sweep_up = len(moving) + len(static) < len(escaped)
+            self._insert(self.moving, moving, sweep_up=sweep_up)
+            self._insert(self.static, static, sweep_up=sweep_up)
         self.grids = sorted(self.moving.grids + self.static.grids, key=len, reverse=True)
+
+    def _of_layer(self, slots: Slots, *, static: bool) -> Slots:
+        listed = np.empty_like(slots)
+        return listed[: _list_layer(len(slots), self.objects.bodies, slots, static, listed)]
 
     def _insert(self, layer: _BroadPhaseLayer, slots: Slots, *, sweep_up: bool) -> None:
         segments = layer.segments
@@ -214,12 +175,15 @@ class Index:
             merge_all or len(segments[-1].slots) < max(_SEGMENT_RATIO * total, _SMALLEST_SEGMENT)
         ):
             last = segments.pop()
-            parts.append(last.slots[: _take_members(last.slots, self.segment_of, last.serial)])
-            total += len(parts[-1])
+            count = _take_members(len(last.slots), self.proxies.segment_of, last.serial, last.slots)
+            parts.append(last.slots[:count])
+            total += count
         if total:
-            merged = slots if total == len(slots) else np.concatenate(parts)
-            merged.sort(kind="stable")  # quick on runs; rows in slot order are read in one sweep
-            segments.append(self._build(layer, merged))
+            if total > len(slots):
+                slots = np.concatenate(parts)
+                slots.sort(kind="stable")  # quick on runs; rows in slot order are read in one sweep
+            segments.append(self._build(layer, slots))
+        layer.grids = [grid for segment in segments for grid in segment.grids]
 
     def _is_mostly_stale(self, layer: _BroadPhaseLayer) -> bool:
         bodies = self.objects.bodies
@@ -234,30 +198,28 @@ class Index:
             grids = self._grids(slots, layer.size)
             layer.sized_for = _looks(grids)
         taken = {segment.serial for segment in self.moving.segments + self.static.segments}
-        serial = next(n for n in count(_NO_SEGMENT + 1) if n not in taken)
-        raise_flags(self.segment_of, slots, serial)
+        serial = next(n for n in itertools.count(NO_SEGMENT + 1) if n not in taken)
+        raise_flags(self.proxies.segment_of, slots, serial)
         for grid in grids:
             grid.serial = serial
         return _Segment(serial, slots, grids)
 
     def _grids(self, slots: Slots, size: float) -> list[Grid]:
-        boxes, widest = take_boxes(self._boxes, slots)
+        boxes, owners, widest = take_boxes(self.proxies.boxes, slots)
         if is_small(widest, size):
-            return relieved(Grid.of(boxes, slots.astype(np.int32), size), self.objects.bodies)
+            return relieved(Grid.of(boxes, owners, size), self.objects.bodies)
         return build_grids(*self._sliced_up(boxes, slots, size), size, self.objects.bodies)
 
     def boxes_of(self, slots: Slots, size: float) -> tuple[Array, Array]:
         """Boxes that hold these objects until their proxies next move, and whose each is."""
-        boxes, widest = take_boxes(self._boxes, slots)
-        if is_small(widest, size):
-            return boxes, slots.astype(np.int32)
-        return self._sliced_up(boxes, slots, size)
+        boxes, owners, widest = take_boxes(self.proxies.boxes, slots)
+        return (boxes, owners) if is_small(widest, size) else self._sliced_up(boxes, slots, size)
 
     def _sliced_up(self, boxes: Aabbs, slots: Slots, size: float) -> tuple[Array, Array]:
         boxes, owners, sliced = slice_slender(
             self.objects.bodies, boxes, slots, size, self.margin / 2
         )
-        self._sliced[sliced] = True
+        self.proxies.sliced[sliced] = True
         return boxes, owners.astype(np.int32)
 
 

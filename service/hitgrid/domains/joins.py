@@ -3,11 +3,12 @@
 A few pairs that are found stand twice, or only come close.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Array, Integers, Owners, Pairs, Words
+from hitgrid.arrays import Aabbs, Integers, Owners, Pairs, Words
+from hitgrid.domains.batches import Spans, in_batches, note_progress, task_of
 from hitgrid.domains.cells import (
     Box,
     Cells,
@@ -27,18 +28,18 @@ from hitgrid.domains.cells import (
 from hitgrid.domains.entries import ROW_SHIFT, STARTS_HERE, first_meet_here, meets, probe_for
 from hitgrid.jit import (
     WIDTH,
+    Chunk,
     Lanes,
     bits_of,
-    checkpoint,
     count_bits,
     flagged_first,
-    in_chunks,
     inline,
     kernel,
     lane_numbers,
     lanes_at,
     linked,
     metered,
+    parallel_listing,
     prefetch,
     put_lanes,
     scratch,
@@ -47,63 +48,22 @@ from hitgrid.jit import (
     wide,
 )
 
-Fill = Callable[[int, int, Array], tuple[int, int]]
-"""Writes the pairs of a range of items until it is out of room, each as one integer.
-
-Returns the first item that it did not finish, and the number of pairs of those that it did.
-"""
-
 FULL = -1
 _BOXES_PER_DOMAIN_VISIT = 8  # how many boxes can be tried in the time of one visit
-_LARGEST_BATCH = 1 << 21
+_ENTRIES_A_SPAN, _BOXES_A_SPAN = 4096, 128
 _PILE_UP = 1 << 13  # boxes in one domain
 _VISITS = 64  # that are made together, so that their waits for memory overlap
-_new_visits = scratch(np.int64, 2 * _VISITS + WIDTH)
+_new_visits, _new_ends = scratch(np.int64, 2 * _VISITS + WIDTH), scratch(np.uint32, _ENTRIES_A_SPAN)
 
 
-def as_pairs(packed: Integers) -> Pairs:
-    """The two halves of each integer, without a copy."""
-    return packed.view(np.int32).reshape(-1, 2)
-
-
-def in_batches(fill: Fill, items: int, grain: int) -> Iterator[Pairs]:
-    """All pairs, in batches of bounded size, so that the caller can give up on a pile-up."""
-    ranges, room = [(0, items)], min(16 * items + 1024, _LARGEST_BATCH)
-    while ranges:
-        checkpoint()
-        start, stop = ranges.pop()
-
-        def work(
-            a: int, b: int, start: int = start, room: int = room
-        ) -> tuple[Array, int, int, int]:
-            pairs = np.empty(room, np.int64)
-            resume, count = fill(start + a, start + b, pairs)
-            return as_pairs(pairs[:count]), start + a, resume, start + b
-
-        for pairs, began, resume, end in in_chunks(work, stop - start, grain):
-            yield pairs
-            if resume < end:
-                ranges.append((resume, end))
-                room *= 2 if room < _LARGEST_BATCH or resume == began else 1
-
-
-def pairs_within(cells: Cells, ends: Words) -> Iterator[Pairs]:
-    """The owners of a grid's boxes that overlap each other. `ends` are those of its buckets."""
-
-    def fill(start: int, stop: int, pairs: Integers) -> tuple[int, int]:
-        later = ends[ends.searchsorted(np.uint32(start), "right") :]
-        return _join_buckets(cells, later, start, stop, pairs)
-
-    return in_batches(fill, int(ends[-1]), 16384)
+def pairs_within(cells: Cells) -> Iterator[Pairs]:
+    """The owners of a grid's boxes that overlap each other."""
+    return in_batches(_join_buckets, (cells,), cells.starts.item(-1), _ENTRIES_A_SPAN, 2)
 
 
 def pairs_between(boxes: Aabbs, owners: Owners, cells: Cells) -> Iterator[Pairs]:
     """The owners of `boxes`, each beside the owners of the grid's boxes that it overlaps."""
-    return in_batches(
-        lambda start, stop, pairs: _join_boxes(cells, boxes, owners, start, stop, pairs),
-        len(boxes),
-        1024,
-    )
+    return in_batches(_join_boxes, (cells, boxes, owners), len(boxes), _BOXES_A_SPAN, 24)
 
 
 def owners_in(box: Box, cells: Cells) -> Owners:
@@ -120,6 +80,11 @@ def pair_of(first: int, second: Lanes) -> Lanes:
 
 
 @inline
+def first_of(pair: int) -> int:
+    return pair & 0xFFFFFFFF
+
+
+@inline
 def second_of(pair: int) -> int:
     return pair >> 32
 
@@ -128,7 +93,7 @@ def second_of(pair: int) -> int:
 def name_owners(first_owners: Owners, second_owners: Owners, pairs: Integers, count: int) -> int:
     """Turn rows into owners, now that only the overlaps are left."""
     for at in range(count):
-        first, second = unsigned(pairs[at] & 0xFFFFFFFF), unsigned(second_of(pairs[at]))
+        first, second = unsigned(first_of(pairs[at])), unsigned(second_of(pairs[at]))
         pairs[at] = pair_of(wide(first_owners[first]), wide(second_owners[second]))
     return count
 
@@ -152,11 +117,25 @@ def _meet_entries(
             return count
 
 
-@kernel
-def _join_buckets(
-    cells: Cells, ends: Words, start: int, stop: int, pairs: Integers
-) -> tuple[int, int]:
-    count = bucket = 0
+@inline
+def _list_ends(cells: Cells, start: int, stop: int, ends: Words) -> None:
+    """Those of the buckets that hold a range of entries."""
+    starts, bucket, step = cells.starts, 0, len(cells.starts) // 2
+    while step:
+        bucket += step * (starts[unsigned(bucket + step)] <= start)
+        step //= 2
+    count, end = 0, start
+    while end < stop:
+        bucket += 1
+        ends[unsigned(count)] = starts[unsigned(bucket)]
+        count, end = count + (starts[unsigned(bucket)] > end), wide(starts[unsigned(bucket)])
+
+
+@parallel_listing(1)
+def _join_buckets(chunk: Chunk, cells: Cells, spans: Spans, listed: Pairs) -> int:
+    start, stop, pairs = task_of(chunk, spans, listed)
+    ends, count, bucket, reached = _new_ends(), 0, 0, stop
+    _list_ends(cells, start, stop, ends)
     for at in range(start, stop):
         entry, end = cells.entries[unsigned(at)], wide(ends[unsigned(bucket)])
         bucket += at + 1 == end
@@ -165,9 +144,11 @@ def _join_buckets(
         starts = entry if end - at < _PILE_UP else STARTS_HERE
         more = _meet_entries(cells, at + 1, end, entry, starts, pairs, count)
         if more == FULL:
-            return at, name_owners(cells.owners, cells.owners, pairs, count)
+            reached = at
+            break
         count = more
-    return stop, name_owners(cells.owners, cells.owners, pairs, count)
+    note_progress(chunk, spans, reached, stop)
+    return name_owners(cells.owners, cells.owners, pairs, count)
 
 
 @inline
@@ -219,10 +200,11 @@ def _join_box(cells: Cells, box: Box, pairs: Integers) -> int:
     return name_owners(cells.owners, cells.owners, pairs, meet_box(cells, box, 0, pairs, 0))
 
 
-@kernel
+@parallel_listing(1)
 def _join_boxes(
-    cells: Cells, boxes: Aabbs, owners: Owners, start: int, stop: int, pairs: Integers
-) -> tuple[int, int]:
+    chunk: Chunk, cells: Cells, boxes: Aabbs, owners: Owners, spans: Spans, found: Pairs
+) -> int:
+    start, stop, pairs = task_of(chunk, spans, found)
     visits, listed, done, count = Listing(_new_visits(), _new_visits()), 0, (start, 0), 0
     for row in range(start, stop):
         box = box_at(boxes, row)
@@ -238,7 +220,8 @@ def _join_boxes(
         if count == FULL:
             break
         done = done if listed else (row + 1, count)
-    return done[0], name_owners(owners, cells.owners, pairs, done[1])
+    note_progress(chunk, spans, done[0], stop)
+    return name_owners(owners, cells.owners, pairs, done[1])
 
 
 @kernel

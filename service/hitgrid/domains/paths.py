@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 
 from hitgrid.arrays import Aabbs, Integers, Owners, Pairs, Vectors
+from hitgrid.domains.batches import Spans, in_batches, note_progress, task_of
 from hitgrid.domains.cells import Box, Cells, box_at, is_flat
-from hitgrid.domains.joins import FULL, in_batches, meet_box, name_owners, second_of
+from hitgrid.domains.joins import FULL, meet_box, name_owners, second_of
 from hitgrid.geometry.vectors import (
     EPSILON,
     Vec,
@@ -23,18 +24,15 @@ from hitgrid.geometry.vectors import (
     times,
     upper,
 )
-from hitgrid.jit import inline, kernel, linked, prefetch, spend
+from hitgrid.jit import Chunk, inline, linked, parallel_listing, prefetch, spend
 
+_PATHS_A_SPAN = 32
 _BOXES_PER_STEP = 32  # how many boxes can be tried in the time of one step
 
 
 def pairs_along(boxes: Aabbs, travels: Vectors, owners: Owners, cells: Cells) -> Iterator[Pairs]:
     """The owners of boxes that slide by `travels`, each beside those of the boxes it meets."""
-    return in_batches(
-        lambda start, stop, pairs: _join_paths(cells, boxes, travels, owners, start, stop, pairs),
-        len(boxes),
-        256,
-    )
+    return in_batches(_join_paths, (cells, boxes, travels, owners), len(boxes), _PATHS_A_SPAN, 64)
 
 
 @inline
@@ -74,20 +72,22 @@ def meet_path(cells: Cells, box: Box, travel: Vec, name: int, pairs: Integers, c
     return count
 
 
-@kernel
+@parallel_listing(1)
 def _join_paths(
+    chunk: Chunk,
     cells: Cells,
     boxes: Aabbs,
     travels: Vectors,
     owners: Owners,
-    start: int,
-    stop: int,
-    pairs: Integers,
-) -> tuple[int, int]:
+    spans: Spans,
+    listed: Pairs,
+) -> int:
+    row, stop, pairs = task_of(chunk, spans, listed)
     count = 0
-    for row in range(start, stop):
+    while row < stop:
         more = meet_path(cells, box_at(boxes, row), load(travels, row), row, pairs, count)
         if more == FULL:
-            return row, name_owners(owners, cells.owners, pairs, count)
-        count = more
-    return stop, name_owners(owners, cells.owners, pairs, count)
+            break
+        row, count = row + 1, more
+    note_progress(chunk, spans, row, stop)
+    return name_owners(owners, cells.owners, pairs, count)

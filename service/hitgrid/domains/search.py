@@ -8,9 +8,9 @@ import numpy as np
 from hitgrid.arrays import Aabbs, Codes, Flags, Owners, Pairs
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
-from hitgrid.domains.joins import cost_between, pairs_between, pairs_within
+from hitgrid.domains.joins import cost_between, first_of, pairs_between, pairs_within, second_of
 from hitgrid.domains.sizing import build_grids
-from hitgrid.jit import kernel, unsigned
+from hitgrid.jit import Chunk, as_integers, parallel_listing, unsigned
 from hitgrid.limits import Limits
 
 ANY_SEGMENT = -1
@@ -19,27 +19,27 @@ _FEW = 256
 _NO_MARKS = np.empty(0, np.bool_)
 
 
-@kernel
+@parallel_listing(4096)
 def _keep_current(
-    pairs: Pairs,
+    chunk: Chunk,
     static: Flags,
     segment_of: Codes,
     serials: tuple[int, int],
     askers: Flags,
     static_too: bool,
+    pairs: Pairs,
 ) -> int:
-    count = 0
-    for row in range(len(pairs)):
-        a, b = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
-        pairs[unsigned(count), 0], pairs[unsigned(count), 1] = a, b
+    packed, end = as_integers(pairs), chunk.start
+    for pair in packed[chunk.start : chunk.stop]:
+        a, b, packed[unsigned(end)] = unsigned(first_of(pair)), unsigned(second_of(pair)), pair
         keep = (a != b) & ((segment_of[b] == serials[1]) | (serials[1] == ANY_SEGMENT))
         if serials[0] == ANY_SEGMENT:
             keep &= (a < b) | (not askers[b])  # two askers find each other twice
             keep &= static_too | (not static[a]) | (not static[b])
         else:
             keep &= segment_of[a] == serials[0]
-        count += keep
-    return count
+        end += keep
+    return end - chunk.start
 
 
 class Search:
@@ -48,21 +48,20 @@ class Search:
     def __init__(self, index: Index, limits: Limits, *, static_too: bool = False) -> None:
         self._index, self._limits, self._static_too = index, limits, static_too
         self._budget = _TRIED_PER_ALLOWED_PAIR * max(
-            limits.max_pairs, len(index.segment_of), 1 << 16
+            limits.max_pairs, len(index.proxies.moved), 1 << 16
         )
 
     def current(
         self, batches: Iterable[Pairs], serials: tuple[int, int], askers: Flags = _NO_MARKS
     ) -> Iterator[Pairs]:
-        static, segment_of = self._index.objects.bodies.static, self._index.segment_of
+        static, segment_of = self._index.objects.bodies.static, self._index.proxies.segment_of
+        rules = static, segment_of, serials, askers, self._static_too
         for pairs in batches:
-            self._budget -= len(pairs)
+            self._budget -= (count := len(pairs))
             if self._budget < 0:
                 raise self._limits.exceeded("max_pairs", "pairs", "overlapping bounds are far")
-            if len(pairs):
-                yield pairs[
-                    : _keep_current(pairs, static, segment_of, serials, askers, self._static_too)
-                ]
+            if count:
+                yield pairs[: _keep_current(count, *rules, pairs)]
 
     def between(self, a: Grid, b: Grid, askers: Flags = _NO_MARKS) -> Iterator[Pairs]:
         """Whichever grid it is cheaper for visits the other."""
@@ -79,7 +78,7 @@ class Search:
         moving, static = self._index.moving.grids, self._index.static.grids
         for grid in moving:
             if not grid.ignores(grid):
-                pairs = pairs_within(grid.cells, grid.ends)
+                pairs = pairs_within(grid.cells)
                 yield from self.current(pairs, (grid.serial, grid.serial))
         for a, b in (*combinations(moving, 2), *product(moving, static)):
             yield from self.between(a, b)

@@ -73,7 +73,7 @@ def swept_candidates(
         swings = swings_of(movers).max(axis=1)
         far = np.union1d(far, movers[swings > most])
         drift += swings[swings <= most].max(initial=0)
-    nobody = np.zeros(len(index.segment_of), np.bool_)
+    nobody = np.zeros(len(index.proxies.moved), np.bool_)
 
     def paths(slots: Slots, grown: float) -> _Paths:
         back = origins.take(slots, axis=0) - bodies.position.take(slots, axis=0)

@@ -60,17 +60,17 @@ from hitgrid.geometry.vectors import (
     unit,
     upper,
 )
-from hitgrid.jit import inline, kernel, linked, routine, wide
+from hitgrid.jit import Chunk, inline, kernel, linked, parallel_max, routine, wide
 
 _LEAST_RADIUS = 2.0**-126  # its column is in single precision, which would round less to nothing
 _TINY_SQUARE, _GAIN = 2.0**-700, 2.0**700  # lengths with smaller squares are magnified by this
 
 
-@kernel
-def fit(bodies: Bodies, slots: Slots) -> float:
+@parallel_max(512)
+def fit(chunk: Chunk, bodies: Bodies, slots: Slots) -> float:
     """Set the derived columns. Returns how far any bounds reach from their position."""
     reach = 0.0
-    for slot in slots:
+    for slot in slots[chunk.start : chunk.stop]:
         reach = greater(reach, fit_one(bodies, slot))
     return reach
 

@@ -17,6 +17,16 @@ from hitgrid.jit.budget import (
     uncounted,
     wait_until_free,
 )
+from hitgrid.jit.bulk import (
+    RUN,
+    chosen,
+    copy_into,
+    count_raised,
+    list_chosen,
+    list_raised,
+    raise_flags,
+    raised,
+)
 from hitgrid.jit.cache import is_warm, mark_warm
 from hitgrid.jit.compilers import compile_in_children, serve_tasks
 from hitgrid.jit.decorators import inline, kernel, routine, unsigned, wide
@@ -43,13 +53,21 @@ from hitgrid.jit.memory import (
     viewer,
 )
 from hitgrid.jit.pages import resized, zeros
-from hitgrid.jit.passes import MOST_CHUNKS, Chunk, chunk_count, parallel, parallel_listing
+from hitgrid.jit.passes import (
+    MOST_CHUNKS,
+    Chunk,
+    chunk_count,
+    parallel,
+    parallel_listing,
+    parallel_max,
+)
 from hitgrid.jit.structs import Struct, struct_finder
 from hitgrid.jit.threads import hand_over, in_chunks, set_threads
 
 __all__ = [
     "LINKERS",
     "MOST_CHUNKS",
+    "RUN",
     "WIDTH",
     "Budget",
     "CancelledError",
@@ -61,9 +79,12 @@ __all__ = [
     "as_integers",
     "bits_of",
     "checkpoint",
+    "chosen",
     "chunk_count",
     "compile_in_children",
+    "copy_into",
     "count_bits",
+    "count_raised",
     "dereferencer",
     "flagged_first",
     "hand_over",
@@ -74,13 +95,18 @@ __all__ = [
     "lane_numbers",
     "lanes_at",
     "linked",
+    "list_chosen",
+    "list_raised",
     "mark_warm",
     "metered",
     "move_rows",
     "parallel",
     "parallel_listing",
+    "parallel_max",
     "prefetch",
     "put_lanes",
+    "raise_flags",
+    "raised",
     "refuse_if_brief",
     "resized",
     "routine",

@@ -6,7 +6,7 @@ or from a kernel. Chunks depend on that number alone, so the results are the sam
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Concatenate, NamedTuple, ParamSpec, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
@@ -14,14 +14,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hitgrid.arrays import Array, Integers
+from hitgrid.arrays import Array, Doubles, Integers
 from hitgrid.jit.decorators import cached_as, inline, routine, unsigned
 from hitgrid.jit.memory import move_rows, scratch
 from hitgrid.jit.primitives import call_address, raise_if_failed, try_call
 from hitgrid.jit.team import run_chunks
 
 MOST_CHUNKS = 256
-_new_results = scratch(np.int64, MOST_CHUNKS)
+_new_counts, _new_sizes = scratch(np.int64, MOST_CHUNKS), scratch(np.float64, MOST_CHUNKS)
 
 
 class Chunk(NamedTuple):
@@ -33,30 +33,36 @@ class Chunk(NamedTuple):
 
 
 Arguments = ParamSpec("Arguments")
-Body = Callable[Concatenate[Chunk, Arguments], int]
-Pass = Callable[Concatenate[int, Arguments], int]
+Result = TypeVar("Result")
+Body = Callable[Concatenate[Chunk, Arguments], Result]
+Pass = Callable[Concatenate[int, Arguments], Result]
 
 
-def parallel(grain: int) -> Callable[[Body[Arguments]], Pass[Arguments]]:
+def parallel(grain: int) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
     """A pass that returns the sum of its chunks' results.
 
-    `grain` is the rows that take some ten microseconds. No chunk has fewer, except the last.
+    `grain` is the rows that take some ten microseconds. Each chunk starts at a multiple of it.
     """
-    return lambda body: _pass_of(body, grain, _add_up)
+    return lambda body: _pass_of(body, grain, _new_counts, _add_up)
 
 
-def parallel_listing(grain: int) -> Callable[[Body[Arguments]], Pass[Arguments]]:
+def parallel_max(grain: int) -> Callable[[Body[Arguments, float]], Pass[Arguments, float]]:
+    """A pass that returns the largest of its chunks' results, and at least zero."""
+    return lambda body: _pass_of(body, grain, _new_sizes, _largest)
+
+
+def parallel_listing(grain: int) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
     """A pass that fills the start of its last argument, and returns how much of it.
 
     That array has the same room for each row. A chunk lists what it finds from the start of its
     own room, and returns the count. The lists are then moved together, in order.
     """
-    return lambda body: _pass_of(body, grain, _close_gaps)
+    return lambda body: _pass_of(body, grain, _new_counts, _close_gaps)
 
 
 @inline
 def _chunk_size(rows: int, grain: int) -> int:
-    return max(grain, (rows + MOST_CHUNKS - 1) // MOST_CHUNKS)
+    return grain * (max(rows - 1, 0) // (grain * MOST_CHUNKS) + 1)
 
 
 @inline
@@ -74,6 +80,14 @@ def _add_up(results: Integers, _rows: int, _size: int, _last: object) -> int:
     return total
 
 
+@inline
+def _largest(results: Doubles, _rows: int, _size: int, _last: object) -> float:
+    largest = 0.0
+    for result in results:
+        largest = max(largest, result)
+    return largest
+
+
 @routine
 def _close_gaps(counts: Integers, rows: int, size: int, listed: Array) -> int:
     total = 0
@@ -83,7 +97,7 @@ def _close_gaps(counts: Integers, rows: int, size: int, listed: Array) -> int:
     return total
 
 
-def _pass_of(body: Any, grain: int, combine: Callable[..., int]) -> Any:
+def _pass_of(body: Any, grain: int, new_results: Callable[[], Array], combine: Any) -> Any:
     compiled_body = routine(body)
 
     def run_chunk(job: Any, number: int) -> int:
@@ -92,8 +106,8 @@ def _pass_of(body: Any, grain: int, combine: Callable[..., int]) -> Any:
         results[unsigned(number)] = compiled_body(chunk, *arguments)
         return 0
 
-    def run(rows: int, arguments: Any) -> int:
-        size, results = _chunk_size(rows, grain), _new_results()[: chunk_count(rows, grain)]
+    def run(rows: int, arguments: Any) -> Any:
+        size, results = _chunk_size(rows, grain), new_results()[: chunk_count(rows, grain)]
         for_each((rows, size, results, arguments), len(results))
         return combine(results, rows, size, arguments[-1])
 

@@ -32,6 +32,7 @@ from hitgrid.jit.primitives import (
 
 _MOST_WORKERS = 63
 _POLLS = 600  # before a worker sleeps: some 200 microseconds
+_SPINS = 200_000  # before the leader gives way to a worker that may be waiting for its core
 _WORTH_WAKING = 4  # chunks
 
 # The words that the threads share. Those that change with every chunk have their own cache lines.
@@ -182,9 +183,12 @@ def _lead(run: int, job: int, chunks: int) -> None:
         fetch_add(_at(_FINISHED), 1)  # early, so that it counts even if it raises
         call_address(run, job, front)
         front += 1
+    spins = 0
     while _is_worker_busy():
-        _yield_core()
-        spend(500)
+        spins += 1
+        if spins > _SPINS:  # on a busy machine, the core may not come back for milliseconds
+            _yield_core()
+            spend(500)
     if _get(_FAILURES):
         _fail()
 

@@ -18,7 +18,18 @@ from hitgrid.geometry.convex.boxes import distance_to_obb, obb_gap
 from hitgrid.geometry.convex.gjk import intersects_convex
 from hitgrid.geometry.meshes.pairs import intersects_mesh_shape
 from hitgrid.geometry.vectors import absolute, add, largest, load, square, sub
-from hitgrid.jit import in_chunks, inline, kernel, linked, metered, prefetch, spend
+from hitgrid.jit import (
+    Chunk,
+    chosen,
+    in_chunks,
+    inline,
+    kernel,
+    linked,
+    metered,
+    parallel,
+    prefetch,
+    spend,
+)
 
 APART, TOUCHING, UNSURE = range(3)
 _AHEAD = 12
@@ -28,18 +39,14 @@ _PROBE_GRAIN = 128
 
 def colliding(bodies: Bodies, pairs: Pairs, margin: float) -> Pairs:
     """Those rows of `pairs` whose two slots are at most `margin` apart."""
-    return pairs.compress(verdicts_on(bodies, pairs, margin), axis=0)
+    return chosen(pairs, verdicts_on(bodies, pairs, margin))
 
 
 def verdicts_on(bodies: Bodies, pairs: Pairs, margin: float) -> Flags:
     """For each pair, whether it collides."""
     verdicts = np.empty(len(pairs), np.uint8)
-    unsure = in_chunks(
-        lambda start, stop: _sift(bodies, pairs[start:stop], margin, verdicts[start:stop]),
-        len(pairs),
-        4096,
-    )
-    return decided(bodies, pairs, margin, verdicts) if any(unsure) else verdicts.view(np.bool_)
+    unsure = _sift(len(pairs), bodies, pairs, margin, verdicts)
+    return decided(bodies, pairs, margin, verdicts) if unsure else verdicts.view(np.bool_)
 
 
 def decided(bodies: Bodies, pairs: Pairs, margin: float, verdicts: Codes) -> Flags:
@@ -53,10 +60,10 @@ def decided(bodies: Bodies, pairs: Pairs, margin: float, verdicts: Codes) -> Fla
     return verdicts.view(np.bool_)
 
 
-@kernel
-def _sift(bodies: Bodies, pairs: Pairs, margin: float, out_verdicts: Codes) -> int:
+@parallel(512)
+def _sift(chunk: Chunk, bodies: Bodies, pairs: Pairs, margin: float, out_verdicts: Codes) -> int:
     unsure = 0
-    for row in range(len(pairs)):
+    for row in range(chunk.start, chunk.stop):
         if row + _AHEAD < len(pairs):
             _fetch(bodies, pairs[row + _AHEAD, 0])
             _fetch(bodies, pairs[row + _AHEAD, 1])

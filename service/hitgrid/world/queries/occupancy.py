@@ -78,7 +78,7 @@ def domains(state: State, query: DomainsQuery) -> Domains:
     parts = [(np.empty((0, 3)), np.empty(0), np.empty(0, np.int64))]
     for size in sorted({grid.cells.size for grid in index.grids}):
         grids = [grid for grid in index.grids if grid.cells.size == size]
-        places, counts = _occupied(grids, index.segment_of)
+        places, counts = _occupied(grids, index.proxies.segment_of)
         occupied += len(counts)
         rows = _fullest(counts, query.limit)
         parts.append((places[rows] * size, np.full(len(rows), size), counts[rows]))

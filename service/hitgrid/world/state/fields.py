@@ -24,7 +24,7 @@ from hitgrid.geometry.models import HullModel, MeshModel, ShapeModel
 from hitgrid.geometry.motion import find_starts
 from hitgrid.geometry.soundness import REACH_PER_COORDINATE
 from hitgrid.geometry.vectors import ZERO, Vec, length, load, quotient, splat
-from hitgrid.jit import in_chunks, kernel, refuse_if_brief
+from hitgrid.jit import Chunk, parallel, refuse_if_brief
 from hitgrid.limits import MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.objects import Object, Traits
 from hitgrid.schema.shapes import Box, Capsule, Cylinder, Hull, Mesh, Shape, Sphere, Volume
@@ -164,7 +164,7 @@ def fit_bounds(state: State, slots: Slots) -> float:
         for address in set(table["model"][bounded].tolist()) - {NO_MODEL}:
             refuse_if_brief()  # a volume is fitted to every corner, with no stop
             models[address].fit_volumes()
-    return max(in_chunks(lambda a, b: fit(table.bodies, slots[a:b]), len(slots), 8192))
+    return fit(len(slots), table.bodies, slots)
 
 
 def check_reach(state: State, reach: float, where: str) -> None:
@@ -198,14 +198,14 @@ def refuse_matrix_objects(state: State, slots: Slots, field: str) -> None:
 def unit_quaternions(quaternions: Quaternions) -> Array:
     """Rotations as the table holds them."""
     units = np.empty_like(quaternions)
-    _normalise(quaternions, units)
+    _normalise(len(units), quaternions, units)
     return units
 
 
-@kernel
-def _normalise(quaternions: Quaternions, units: Quaternions) -> None:
+@parallel(4096)
+def _normalise(chunk: Chunk, quaternions: Quaternions, units: Quaternions) -> int:
     """One that is already of unit length stays as it is, so that a listed object round-trips."""
-    for row in range(len(quaternions)):
+    for row in range(chunk.start, chunk.stop):
         (x, y, z), w = load(quaternions, row), quaternions[row, 3]
         if abs(x * x + y * y + z * z + w * w - 1) > 1e-15:
             size = max(abs(x), abs(y), abs(z), abs(w))  # so that no square underflows
@@ -213,6 +213,7 @@ def _normalise(quaternions: Quaternions, units: Quaternions) -> None:
             size = length((length((x, y, z)), w, 0.0))
             (x, y, z), w = quotient((x, y, z), splat(size)), w / size
         units[row, 0], units[row, 1], units[row, 2], units[row, 3] = x, y, z, w
+    return 0
 
 
 def hull_row(model: ShapeModel) -> tuple[int, Vec, int, bool]:

@@ -5,17 +5,15 @@ This is only a cache of one: it may not know an id, and is then built again when
 """
 
 import secrets
-from functools import partial
 
 import numpy as np
 
 from hitgrid.arrays import Array, Flags, Integers, Slots
-from hitgrid.jit import in_chunks, inline, kernel, prefetch, unsigned, wide
+from hitgrid.jit import Chunk, inline, kernel, parallel, prefetch, unsigned, wide
 from hitgrid.schema.columns import TextIds
 from hitgrid.world.state.id_table import UNKNOWN
 
 _AHEAD = 16
-_GRAIN = 16384
 
 
 @inline
@@ -35,17 +33,18 @@ def _word_at(text: Array, begin: int, end: int) -> int:
     return word & top - 1 | top
 
 
-@kernel
+@parallel(2048)
 def _fingerprint(
-    text: Array, ends: Integers, seeds: tuple[int, int], prints: Array, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
+    chunk: Chunk, text: Array, ends: Integers, seeds: tuple[int, int], prints: Array
+) -> int:
+    for row in range(chunk.start, chunk.stop):
         first, second = seeds
         for begin in range(ends[row - 1] + 1 if row else 0, ends[row], 7):
             word = _word_at(text, begin, ends[row])
             first = _mixed(first, word, 0x5851F42D4C957F2D)
             second = _mixed(second, word, 0x369DEA0F31A53F85)
         prints[row, 0], prints[row, 1] = first, second
+    return 0
 
 
 @inline
@@ -69,14 +68,15 @@ def _insert(table: Array, prints: Array, slots: Slots) -> None:
         table[place, 0], table[place, 1], table[place, 2] = prints[row, 0], prints[row, 1], slot
 
 
-@kernel
-def _look_up(table: Array, prints: Array, is_current: Flags, slots: Slots) -> None:
-    for row in range(len(slots)):
+@parallel(2048)
+def _look_up(chunk: Chunk, table: Array, prints: Array, is_current: Flags, slots: Slots) -> int:
+    for row in range(chunk.start, chunk.stop):
         ahead = _home(table, prints, min(row + _AHEAD, len(slots) - 1))
         prefetch(table, ahead)
         prefetch(table, (ahead + 2) & (len(table) - 1))  # a row may straddle, or be taken
         slot = table[_place_of(table, prints, row), 2]
         slots[row] = slot if is_current[slot] else UNKNOWN
+    return 0
 
 
 class Fingerprints:
@@ -91,17 +91,13 @@ class Fingerprints:
 
     def _prints(self, ids: TextIds) -> Array:
         prints = np.empty((len(ids), 2), np.int64)
-        in_chunks(partial(_fingerprint, ids.text, ids.ends, self._seeds, prints), len(ids), _GRAIN)
+        _fingerprint(len(ids), ids.text, ids.ends, self._seeds, prints)
         return prints
 
     def find(self, ids: TextIds) -> Array:
         """The slot of each id, or `UNKNOWN`."""
         prints, slots = self._prints(ids), np.empty(len(ids), np.int64)
-        in_chunks(
-            lambda a, b: _look_up(self._table, prints[a:b], self._is_current, slots[a:b]),
-            len(ids),
-            _GRAIN,
-        )
+        _look_up(len(ids), self._table, prints, self._is_current, slots)
         return slots
 
     def forget(self, slots: Slots) -> None:

@@ -3,11 +3,14 @@
 It holds slots only, and reads their ids from the column `keys`. Slot 0 marks an empty place.
 """
 
+import numpy as np
+
 from hitgrid.arrays import Array, Flags, Integers, Keys, Owners, Slots
 from hitgrid.geometry.vectors import scramble
-from hitgrid.jit import inline, kernel, unsigned, wide
+from hitgrid.jit import Chunk, inline, kernel, parallel, unsigned, wide
 
 UNKNOWN = 0
+_A_DESCENT = 1 << 48  # so that one sum holds two counts
 
 
 @inline
@@ -24,17 +27,18 @@ def _place_of(table: Array, keys: Keys, key: int) -> int:
     return place
 
 
-@kernel
-def look_up(table: Array, keys: Keys, ids: Integers, slots: Slots) -> None:
+@parallel(8192)
+def look_up(chunk: Chunk, table: Array, keys: Keys, ids: Integers, slots: Slots) -> int:
     """Ids often come in the order that they were first sent in, so the next slot is tried first."""
-    in_order, slot = True, UNKNOWN
-    for row, key in enumerate(ids):
+    in_order, slot, own = True, UNKNOWN, slots[chunk.start : chunk.stop]
+    for row, key in enumerate(ids[chunk.start : chunk.stop]):
         if in_order and slot + 1 < len(keys) and keys[unsigned(slot + 1)] == key:
             slot += 1
         else:
             found = wide(table[_place_of(table, keys, key)])
             in_order, slot = row % 16 == 0 or (in_order and row < 16), found
-        slots[row] = slot
+        own[row] = slot
+    return 0
 
 
 @kernel
@@ -57,21 +61,34 @@ def delete(table: Array, keys: Keys, slots: Slots) -> None:
         table[gap] = UNKNOWN
 
 
-@kernel
-def survey(slots: Slots, alive: Flags, seen: Flags) -> tuple[int, int]:
+def survey(slots: Slots, alive: Flags) -> tuple[int, int]:
     """The first row whose slot is a repeat, or -1; and how many slots are not alive."""
-    repeat, absent = -1, 0
-    for row, slot in enumerate(slots):
-        at = unsigned(slot)
-        if seen[at] and slot != UNKNOWN and repeat < 0:
-            repeat = row
-        seen[at] = True
-        absent += not alive[at]
-    return repeat, absent
+    descents, absent = divmod(_count_faults(len(slots), slots, alive), _A_DESCENT)
+    return _first_repeat(slots, np.zeros(len(alive), np.bool_)) if descents else -1, absent
+
+
+@parallel(16384)
+def _count_faults(chunk: Chunk, slots: Slots, alive: Flags) -> int:
+    absent, descends = 0, False
+    for slot in slots[chunk.start : chunk.stop]:
+        absent += not alive[unsigned(slot)]
+    for row in range(max(chunk.start, 1), chunk.stop):
+        descends |= slots[unsigned(row)] <= slots[unsigned(row - 1)]
+    return absent + _A_DESCENT * descends
 
 
 @kernel
-def keys_of(keys: Keys, slots: Slots | Owners, found: Array) -> None:
-    """A negative slot has the key of `UNKNOWN`."""
+def _first_repeat(slots: Slots, seen: Flags) -> int:
     for row, slot in enumerate(slots):
-        found[row] = keys[unsigned(max(wide(slot), UNKNOWN))]
+        if seen[unsigned(slot)] and slot != UNKNOWN:
+            return row
+        seen[unsigned(slot)] = True
+    return -1
+
+
+@parallel(4096)
+def keys_of(chunk: Chunk, keys: Keys, slots: Slots | Owners, found: Array) -> int:
+    """A negative slot has the key of `UNKNOWN`."""
+    for row in range(chunk.start, chunk.stop):
+        found[unsigned(row)] = keys[unsigned(max(wide(slots[unsigned(row)]), UNKNOWN))]
+    return 0

@@ -83,7 +83,7 @@ class Ids:
         """The slot of each id, or `UNKNOWN`."""
         if not isinstance(ids, list):
             slots = np.empty(len(ids), np.int64)
-            look_up(self._table, self.keys, ids, slots)
+            look_up(len(ids), self._table, self.keys, ids, slots)
             return slots
         if isinstance(ids, TextIds) and len(ids) >= _MANY_NAMES:
             return self._find_many_names(ids)
@@ -121,7 +121,7 @@ class Ids:
             keys = self.keys.take(slots, mode="clip")
         else:
             keys = np.empty(slots.shape, np.int64)
-            keys_of(self.keys, slots.ravel(), keys.ravel())
+            keys_of(slots.size, self.keys, slots.ravel(), keys.ravel())
         if self.names is None:
             return keys
         ids = self.names.take(slots)

@@ -30,7 +30,7 @@ def _first_repeat(ids: IdList) -> int:
 def find_distinct(state: State, ids: IdList, path: str) -> tuple[Array, int]:
     """The slots of distinct ids, and how many of them name no object. `path` has a {} for a row."""
     slots = state.ids.find(ids)
-    repeat, absent = survey(slots, state.table["alive"], np.zeros(len(state.table), np.bool_))
+    repeat, absent = survey(slots, state.table["alive"])
     if absent > 1 and repeat < 0:
         unknown = np.flatnonzero(slots == UNKNOWN)
         repeat = _first_repeat(ids_in_rows(ids, unknown))

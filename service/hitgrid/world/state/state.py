@@ -12,10 +12,10 @@ from hitgrid.arrays import Array, Slots
 from hitgrid.domains.candidates import NO_PAIRS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, NO_GROUP, QueryFilter
 from hitgrid.domains.grid import Grid
-from hitgrid.domains.index import Index, raise_flags
+from hitgrid.domains.index import Index
 from hitgrid.domains.small_worlds import MOST_SLOTS
 from hitgrid.geometry.sections import UNCUT, Section
-from hitgrid.jit import refuse_if_brief, uncounted, wait_until_free
+from hitgrid.jit import raise_flags, refuse_if_brief, uncounted, wait_until_free
 from hitgrid.limits import Limits
 from hitgrid.schema.columns import IdList
 from hitgrid.schema.requests import Filtered, Settings, Single

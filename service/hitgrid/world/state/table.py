@@ -5,14 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from hitgrid.arrays import Array, Flags, Slots
+from hitgrid.arrays import Array, Flags, Slots, Vectors
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.vectors import load, store
-from hitgrid.jit import kernel, resized, zeros
+from hitgrid.jit import (
+    RUN,
+    Chunk,
+    count_raised,
+    kernel,
+    move_rows,
+    parallel,
+    resized,
+    unsigned,
+    zeros,
+)
 from hitgrid.world.state.redo import Copied, Wrote
 from hitgrid.world.state.transaction import Transaction
 
-_RUN = 256  # of marks that are passed over at once if none is set
 _WORTH_MAPPING, _MAPPED_ANYWAY = 1 << 14, 1 << 19  # bytes
 _VECTOR = ("f8", 3)
 COLUMNS: dict[str, Any] = {
@@ -70,24 +79,29 @@ DERIVED = ("form", "offset", "extent", "radius")
 _NEVER_BLANK = {*DERIVED, "position", "origin", "dirty", "newborn", "jumped", "died"}
 
 
-@kernel
-def _scatter(column: Array, slots: Slots, values: Array) -> None:
-    for row, slot in enumerate(slots):
+@parallel(8192)
+def _scatter(chunk: Chunk, column: Array, slots: Slots, values: Array) -> int:
+    for row in range(chunk.start, chunk.stop):
+        slot = slots[unsigned(row)]
         store(column, slot, load(values, row))
         if column.shape[1] == 4:
             column[slot, 3] = values[row, 3]
+    return 0
 
 
-@kernel
-def copy_marked(source: Array, target: Array, marks: Flags) -> None:
-    """`target[marks] = source[marks]` for vectors, several times as fast."""
-    for start in range(0, len(marks), _RUN):
-        run, marked = marks[start : start + _RUN], False
-        for mark in run:
-            marked |= mark
-        for at in range(len(run) if marked else 0):
-            if run[at]:
-                store(target, start + at, load(source, start + at))
+@parallel(16384)
+def copy_marked(chunk: Chunk, source: Vectors, target: Vectors, marks: Flags) -> int:
+    """`target[marks] = source[marks]`."""
+    for start in range(chunk.start, chunk.stop, RUN):
+        stop = min(start + RUN, chunk.stop)
+        count = count_raised(marks, start, stop)
+        if count == RUN:
+            move_rows(source, start, target, start, RUN)
+        elif count:
+            for slot in range(start, stop):
+                if marks[slot]:
+                    store(target, slot, load(source, slot))
+    return 0
 
 
 @kernel
@@ -101,7 +115,7 @@ def _clear_marked(column: Array, marks: Flags) -> None:
 def assign(column: Array, slots: Slots, values: Array) -> None:
     """`column[slots] = values`, several times as fast for rows of numbers."""
     if column.ndim == 2 and values.shape == (len(slots), column.shape[1]):
-        _scatter(column, slots, values)
+        _scatter(len(slots), column, slots, values)
     else:
         column[slots] = values
 

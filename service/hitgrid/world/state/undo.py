@@ -6,6 +6,7 @@ from collections.abc import Container
 import numpy as np
 
 from hitgrid.arrays import Array, Slots
+from hitgrid.jit import copy_into
 
 Rows = tuple[Array, Array]
 """Distinct slots, and a value for each."""
@@ -68,7 +69,7 @@ class Undo:
         if name in self.whole or not len(slots):
             return
         if _WHOLE_FROM * len(slots) > len(column) and not column.dtype.hasobject:
-            self.whole[name] = column.copy()
+            self.whole[name] = copy_into(np.empty_like(column), column)
         else:
             self.rows.setdefault(name, []).append((slots, column.take(slots, axis=0)))
 

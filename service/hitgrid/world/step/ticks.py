@@ -8,15 +8,15 @@ import numpy as np
 
 from hitgrid.arrays import Pairs, Slots, Vectors
 from hitgrid.geometry.vectors import along, greater, load, max_abs, store
-from hitgrid.jit import kernel
+from hitgrid.jit import Chunk, parallel_max, raised
 from hitgrid.schema.replies import Ticked
 from hitgrid.schema.requests import Tick
 from hitgrid.world.state.redo import Copied, Drifted, Paired
 from hitgrid.world.state.state import State
 from hitgrid.world.state.table import UNTIL_THE_TICK, assign, copy_marked
 from hitgrid.world.state.view import Moment
+from hitgrid.world.step.changes import changes
 from hitgrid.world.step.continuous import Ways
-from hitgrid.world.step.ordering import changes
 from hitgrid.world.step.pairs import gathered, present_pairs
 from hitgrid.world.step.phases import add_tick
 from hitgrid.world.writes.following import follow
@@ -78,7 +78,7 @@ def _advance(state: State, request: Tick) -> None:
     state.facts.tick += 1
     if request.update:
         apply_update(state, request.update, "update.")
-    if request.dt and len(slots := np.flatnonzero(table["has_velocity"] & table["alive"])):
+    if request.dt and len(slots := raised(table["has_velocity"] & table["alive"])):
         _move_by_velocities(state, slots, request.dt)
 
 
@@ -87,7 +87,7 @@ def _move_by_velocities(state: State, slots: Slots, dt: float) -> None:
 
     def drifted(column: str, slots: Slots) -> Vectors:
         moved = np.empty((len(slots), 3))
-        farthest = _drift(table[column], table["velocity"], slots, dt, moved)
+        farthest = _drift(len(slots), table[column], table["velocity"], slots, dt, moved)
         state.limits.check("max_coordinate", farthest, "dt")
         return moved
 
@@ -104,22 +104,23 @@ def _move_by_velocities(state: State, slots: Slots, dt: float) -> None:
     follow(state)
 
 
-@kernel
+@parallel_max(4096)
 def _drift(
-    positions: Vectors, velocities: Vectors, slots: Slots, dt: float, moved: Vectors
+    chunk: Chunk, positions: Vectors, velocities: Vectors, slots: Slots, dt: float, moved: Vectors
 ) -> float:
     farthest = 0.0
-    for row, slot in enumerate(slots):
-        position = along(load(positions, slot), load(velocities, slot), dt)
+    for row in range(chunk.start, chunk.stop):
+        position = along(load(positions, slots[row]), load(velocities, slots[row]), dt)
         store(moved, row, position)
         farthest = greater(farthest, max_abs(position))
     return farthest
 
 
 def _move_origins(state: State) -> None:
-    copy_marked(state.table["position"], state.table["origin"], state.table["dirty"])
+    positions, origins, dirty = state.table.several(("position", "origin", "dirty"))
+    copy_marked(len(dirty), positions, origins, dirty)
     for name in UNTIL_THE_TICK:
-        state.table.clear(name, state.table["dirty"])
+        state.table.clear(name, dirty)
 
 
 def _start_afresh(state: State, swept: Slots) -> None:
