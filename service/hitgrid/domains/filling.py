@@ -64,7 +64,7 @@ def _measure(boxes: Aabbs, size: float, places: Array) -> tuple[Box, int, int]:
     return (low, high), total, room
 
 
-@parallel(_GRAIN)
+@parallel(_GRAIN, inner=True)
 def _measure_chunks(chunk: Chunk, boxes: Aabbs, size: float, bounds: Aabbs, places: Array) -> int:
     low, high, total = splat(math.inf), splat(-math.inf), 0.0
     for row in range(chunk.start, chunk.stop):
@@ -97,7 +97,7 @@ def _fill(
     return _deal(regions, places[:chunks], shift, by_region, starts, entries)
 
 
-@parallel(_GRAIN)
+@parallel(_GRAIN, inner=True)
 def _list(
     chunk: Chunk,
     boxes: Aabbs,
@@ -136,7 +136,7 @@ def _sort_by_region(by_box: Listing, shift: int, places: Integers, by_region: Li
         by_region.entries[unsigned(to)] = by_box.entries[unsigned(at)]
 
 
-@parallel(1)
+@parallel(1, inner=True)
 def _deal(
     chunk: Chunk, places: Array, shift: int, listed: Listing, starts: Words, entries: Integers
 ) -> int:

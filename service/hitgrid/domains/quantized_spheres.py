@@ -112,7 +112,7 @@ def find_close(
     return found, count
 
 
-@parallel_listing(_GRAIN)
+@parallel_listing(_GRAIN, inner=True)
 def _sort_out(
     chunk: Chunk,
     pairs: Integers,

@@ -62,6 +62,7 @@ from hitgrid.jit.passes import (
     parallel_max,
 )
 from hitgrid.jit.structs import Struct, struct_finder
+from hitgrid.jit.team import load_team
 from hitgrid.jit.threads import hand_over, in_chunks, set_threads
 
 __all__ = [
@@ -97,6 +98,7 @@ __all__ = [
     "linked",
     "list_chosen",
     "list_raised",
+    "load_team",
     "mark_warm",
     "metered",
     "move_rows",

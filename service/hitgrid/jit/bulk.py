@@ -80,7 +80,7 @@ def _raise_each(flags: Codes, slots: Slots, bits: int) -> None:
         flags[unsigned(slot)] |= bits
 
 
-@parallel(1 << 14)
+@parallel(1 << 14, inner=True)
 def _raise_in_chunks(chunk: Chunk, flags: Codes, slots: Slots, bits: int) -> int:
     _raise_each(flags, slots[chunk.start : chunk.stop], bits)
     return 0

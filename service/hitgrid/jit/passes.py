@@ -38,26 +38,31 @@ Body = Callable[Concatenate[Chunk, Arguments], Result]
 Pass = Callable[Concatenate[int, Arguments], Result]
 
 
-def parallel(grain: int) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
+def parallel(
+    grain: int, *, inner: bool = False
+) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
     """A pass that returns the sum of its chunks' results.
 
     `grain` is the rows that take some ten microseconds. Each chunk starts at a multiple of it.
+    An `inner` pass is for compiled callers only.
     """
-    return lambda body: _pass_of(body, grain, _new_counts, _add_up)
+    return lambda body: _pass_of(body, grain, _new_counts, _add_up, inner)
 
 
 def parallel_max(grain: int) -> Callable[[Body[Arguments, float]], Pass[Arguments, float]]:
     """A pass that returns the largest of its chunks' results, and at least zero."""
-    return lambda body: _pass_of(body, grain, _new_sizes, _largest)
+    return lambda body: _pass_of(body, grain, _new_sizes, _largest, False)
 
 
-def parallel_listing(grain: int) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
+def parallel_listing(
+    grain: int, *, inner: bool = False
+) -> Callable[[Body[Arguments, int]], Pass[Arguments, int]]:
     """A pass that fills the start of its last argument, and returns how much of it.
 
     That array has the same room for each row. A chunk lists what it finds from the start of its
     own room, and returns the count. The lists are then moved together, in order.
     """
-    return lambda body: _pass_of(body, grain, _new_counts, _close_gaps)
+    return lambda body: _pass_of(body, grain, _new_counts, _close_gaps, inner)
 
 
 @inline
@@ -97,7 +102,9 @@ def _close_gaps(counts: Integers, rows: int, size: int, listed: Array) -> int:
     return total
 
 
-def _pass_of(body: Any, grain: int, new_results: Callable[[], Array], combine: Any) -> Any:
+def _pass_of(
+    body: Any, grain: int, new_results: Callable[[], Array], combine: Any, inner: bool
+) -> Any:
     compiled_body = routine(body)
 
     def run_chunk(job: Any, number: int) -> int:
@@ -119,7 +126,7 @@ def _pass_of(body: Any, grain: int, new_results: Callable[[], Array], combine: A
     names = ", ".join(list(inspect.signature(body).parameters)[1:])
     scope = {"__name__": body.__module__, "run": inline(run)}
     exec(f"def {body.__name__}(rows_, {names}): return run(rows_, ({names},))", scope)  # noqa: S102
-    return cached_as(body, scope[body.__name__])
+    return routine(scope[body.__name__]) if inner else cached_as(body, scope[body.__name__])
 
 
 @inline

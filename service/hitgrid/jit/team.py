@@ -84,8 +84,13 @@ def _be_worker(number: int) -> None:
             _failures.put(error)
 
 
+def load_team() -> None:
+    """Compile or load the workers' code."""
+    _serve(0)
+
+
 def _start_workers() -> int:
-    _serve(0)  # which only loads it, so that all that a worker raises comes from a chunk
+    load_team()  # so that all that a worker raises comes from a chunk
     while (number := _shared[_HIRED] + 1) <= _shared[_WANTED] and (bell := _new_lock()):
         _shared[_BELL + number], _shared[_HIRED] = bell, number
         with suppress(RuntimeError):  # there is no memory for a thread

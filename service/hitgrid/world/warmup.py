@@ -4,7 +4,15 @@ import numpy as np
 
 from hitgrid.domains.bundles import WORTH_SORTING
 from hitgrid.geometry.meshes.kd_order import kd_order
-from hitgrid.jit import LINKERS, compile_in_children, is_warm, mark_warm, serve_tasks
+from hitgrid.jit import (
+    LINKERS,
+    compile_in_children,
+    copy_into,
+    is_warm,
+    load_team,
+    mark_warm,
+    serve_tasks,
+)
 from hitgrid.schema.operations import OPERATIONS, PICK, SELECT
 from hitgrid.world.world import World
 
@@ -27,7 +35,7 @@ def _crowd() -> None:
     )
     world.update(patch=[{"id": 1, "scale": [1, 2, 3]}])
     world.tick(update={"move": {"ids": [4], "velocities": [[1, 0, 0]]}}, dt=1, contacts=True)
-    world.tick(update={"move": {"ids": ids[-2:], "positions": positions[:2]}, "remove": [2]})
+    world.tick(update={"move": {"ids": ids[:-3:-1], "positions": positions[:2]}, "remove": [2]})
     world.collisions(margin=1)
     world.update(patch=[{"id": 3, "fast": True, "group": 1, "position": [40, 40, 40]}])
     world.tick(update={"move": {"ids": [3], "positions": [[0, 0, 0]]}})
@@ -103,6 +111,11 @@ def _string_ids() -> None:
     world.update(remove=[*names, 1])
 
 
+def _large_worlds() -> None:
+    load_team()
+    copy_into(np.empty(1 << 17), np.zeros(1 << 17))
+
+
 def _examples() -> None:
     world = World()
     for operation in OPERATIONS.values():
@@ -119,6 +132,7 @@ _TASKS = {
     "parents": _parents,
     "many": _many,
     "examples": _examples,
+    "large worlds": _large_worlds,
     "string ids": _string_ids,
 }
 

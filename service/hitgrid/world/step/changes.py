@@ -29,7 +29,7 @@ def _precedes(before: Pairs, old: int, now: Pairs, new: int, keys: Keys) -> bool
     return bool(keys[unsigned(a[column])] < keys[unsigned(b[column])])
 
 
-@parallel_listing(1024)
+@parallel_listing(1024, inner=True)
 def _merge(
     chunk: Chunk, before: Pairs, now: Pairs, keys: Keys, is_gone: Flags, began: Pairs
 ) -> int:

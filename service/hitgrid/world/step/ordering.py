@@ -51,7 +51,7 @@ def _pack(pairs: Pairs, keys: Keys, row_bits: int, pair_keys: Array, packed: Int
     _pack_keys(len(pairs), pair_keys, least, _bit_length(max(most - least, 0)), row_bits, packed)
 
 
-@parallel(_GRAIN)
+@parallel(_GRAIN, inner=True)
 def _fetch_keys(chunk: Chunk, pairs: Pairs, keys: Keys, pair_keys: Array, ranges: Array) -> int:
     least, most = np.iinfo(np.int64).max, 0
     for row in range(unsigned(chunk.start), unsigned(chunk.stop)):
@@ -62,7 +62,7 @@ def _fetch_keys(chunk: Chunk, pairs: Pairs, keys: Keys, pair_keys: Array, ranges
     return 0
 
 
-@parallel(_GRAIN)
+@parallel(_GRAIN, inner=True)
 def _pack_keys(
     chunk: Chunk, pair_keys: Array, least: int, bits: int, row_bits: int, packed: Integers
 ) -> int:
@@ -87,7 +87,7 @@ def _unpack(pairs: Pairs, pair_keys: Array, row_bits: int, packed: Integers, ord
     return _list_distinct(len(packed), pairs, pair_keys, (1 << row_bits) - 1, packed, ordered)
 
 
-@parallel(_GRAIN)
+@parallel(_GRAIN, inner=True)
 def _sort_runs(chunk: Chunk, pair_keys: Array, row_bits: int, packed: Integers) -> int:
     """Those that start in the chunk. Others read only their leading bits, which do not change."""
     start = chunk.start
@@ -118,7 +118,7 @@ def _sort_run(run: Array, pair_keys: Array, row_mask: int) -> None:
             run[to] = item
 
 
-@parallel_listing(_GRAIN)
+@parallel_listing(_GRAIN, inner=True)
 def _list_distinct(
     chunk: Chunk, pairs: Pairs, pair_keys: Array, row_mask: int, packed: Integers, ordered: Pairs
 ) -> int:
