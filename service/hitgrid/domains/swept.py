@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitgrid.arrays import Aabbs, Owners, Pairs, Slots, Vectors
+from hitgrid.arrays import Aabbs, Flags, Owners, Pairs, Slots, Vectors
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
@@ -13,7 +13,7 @@ from hitgrid.domains.paths import pairs_along
 from hitgrid.domains.search import ANY_SEGMENT, Search
 from hitgrid.domains.sizing import build_grids, slice_boxes, slice_counts
 from hitgrid.geometry.vectors import greater, load, max_abs, sub
-from hitgrid.jit import kernel, unsigned
+from hitgrid.jit import Chunk, parallel_max, unsigned
 
 Swings = Callable[[Slots], Vectors]
 """How much to grow some objects' bounds, so that they hold all their turns and arcs."""
@@ -42,18 +42,18 @@ class _Paths(NamedTuple):
         return _Paths(boxes, travels, self.owners)
 
 
-@kernel
-def _sort_out(
-    positions: Vectors, origins: Vectors, slots: Slots, most: float, far: Slots
-) -> tuple[int, float]:
-    """List those that moved by more than `most`. Also gives the longest step of the others."""
-    count, drift = 0, 0.0
-    for slot in slots:
+@parallel_max(8192)
+def _mark_far(
+    chunk: Chunk, positions: Vectors, origins: Vectors, slots: Slots, most: float, is_far: Flags
+) -> float:
+    """Mark those that moved by more than `most`. Gives the longest step of the others."""
+    drift = 0.0
+    for row in range(chunk.start, chunk.stop):
+        slot = slots[unsigned(row)]
         step = max_abs(sub(load(positions, slot), load(origins, slot)))
-        far[unsigned(count)] = slot
-        count += step > most
+        is_far[unsigned(row)] = step > most
         drift = greater(drift, step * (step <= most))
-    return count, drift
+    return drift
 
 
 def swept_candidates(
@@ -65,13 +65,12 @@ def swept_candidates(
     movers: Slots,
 ) -> Iterator[Pairs]:
     """Pairs with one of `fast`. `movers` are all that may have moved from `origins`, those too."""
-    bodies, far = index.objects.bodies, np.empty_like(movers)
+    bodies, is_far = index.objects.bodies, np.empty(len(movers), np.bool_)
     most = _DRIFT_SHARE * index.size
-    count, drift = _sort_out(bodies.position, origins, movers, most, far)
-    far = far[:count]
+    drift = _mark_far(len(movers), bodies.position, origins, movers, most, is_far)
     if swings_of:
         swings = swings_of(movers).max(axis=1)
-        far = np.union1d(far, movers[swings > most])
+        is_far |= swings > most
         drift += swings[swings <= most].max(initial=0)
     nobody = np.zeros(len(index.proxies.moved), np.bool_)
 
@@ -85,7 +84,7 @@ def swept_candidates(
     own = paths(fast, drift)
     for grid in index.grids:
         yield from search.current(pairs_along(*own, grid.cells), (ANY_SEGMENT, grid.serial), nobody)
-    if len(far):
+    if len(far := movers[is_far]):
         # Those that came from afar were not where the index has them, so they visit the fast paths.
         found = _crossings(index, own, paths(far, 0.0))
         yield from search.current(found, (ANY_SEGMENT, ANY_SEGMENT), nobody)

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Annotated, Any, Self, TypeGuard
+from typing import Annotated, Any, ClassVar, Self, TypeGuard, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, WithJsonSchema
@@ -227,10 +228,19 @@ class TextIds(list[Any]):
     text: Array
     """With spare bytes after it, so that a whole word can be read anywhere."""
     ends: Array
+    _in_use: ClassVar[WeakValueDictionary[tuple[int, str], Any]] = WeakValueDictionary()
 
     @classmethod
     def of(cls, ids: Sequence[Any]) -> Self | None:
-        """None unless all are plainly valid strings."""
+        """None unless all are plainly valid strings.
+
+        A game sends the same ids with every tick, and gets the column that its world still holds.
+        So none may be changed.
+        """
+        if not isinstance(ids[0], str):
+            return None
+        if (held := cls._in_use.get((len(ids), ids[0]))) == ids:
+            return cast("Self", held)
         try:
             text = np.frombuffer(bytearray("\0".join(ids), "utf-8") + bytes(8), np.uint8)
         except (TypeError, UnicodeEncodeError):
@@ -241,6 +251,7 @@ class TextIds(list[Any]):
             return None
         column = cls(ids)
         column.text, column.ends = text, ends
+        cls._in_use[len(ids), ids[0]] = column
         return column
 
 

@@ -106,8 +106,8 @@ def _many() -> None:
 def _string_ids() -> None:
     world, names = World(), list(map(str, range(2000)))
     world.update(spawn=[{"shape": _BALL, "ids": names}, {"shape": _BALL, "ids": [1]}])
-    for _ in range(2):  # the second finds them by their fingerprints
-        world.update(move={"ids": names})
+    for ids in names[1:], names:  # the second are found by their fingerprints
+        world.update(move={"ids": ids})
     world.update(remove=[*names, 1])
 
 

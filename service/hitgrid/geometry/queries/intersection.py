@@ -28,6 +28,7 @@ from hitgrid.jit import (
     metered,
     parallel,
     prefetch,
+    raised,
     spend,
 )
 
@@ -51,12 +52,8 @@ def verdicts_on(bodies: Bodies, pairs: Pairs, margin: float) -> Flags:
 
 def decided(bodies: Bodies, pairs: Pairs, margin: float, verdicts: Codes) -> Flags:
     """The verdicts, once those that were `UNSURE` have had their searches."""
-    rows = np.flatnonzero(verdicts == UNSURE)
-    in_chunks(
-        lambda start, stop: _decide(bodies, pairs, rows[start:stop], margin, verdicts),
-        len(rows),
-        64,
-    )
+    rows = raised(verdicts == UNSURE)
+    _decide(len(rows), bodies, pairs, rows, margin, verdicts)
     return verdicts.view(np.bool_)
 
 
@@ -122,12 +119,13 @@ def intersects(first: Bodies, a: int, second: Bodies, b: int, margin: float) -> 
     return intersects_convex(own, other, margin, slack)
 
 
-@kernel
+@parallel(16)
 def _decide(
-    bodies: Bodies, pairs: Pairs, rows: Integers, margin: float, out_verdicts: Codes
-) -> None:
-    for row in rows:
+    chunk: Chunk, bodies: Bodies, pairs: Pairs, rows: Integers, margin: float, out_verdicts: Codes
+) -> int:
+    for row in rows[chunk.start : chunk.stop]:
         out_verdicts[row] = intersects(bodies, pairs[row, 0], bodies, pairs[row, 1], margin)
+    return 0
 
 
 def touched_by(probe: Bodies, bodies: Bodies, slots: Slots, margin: float) -> Slots:

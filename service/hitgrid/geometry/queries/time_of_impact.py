@@ -43,7 +43,7 @@ from hitgrid.geometry.vectors import (
     splat,
     sub,
 )
-from hitgrid.jit import in_chunks, inline, kernel, linked, metered
+from hitgrid.jit import Chunk, inline, linked, metered, parallel
 
 NO_SPINS = np.empty((0, 3))
 
@@ -61,28 +61,24 @@ def times_of_impact(
     `spins` has two rows for each pair, or is `NO_SPINS`.
     """
     found = np.empty(len(pairs))
-    in_chunks(
-        lambda *span: _find_times(bodies, origins, pairs, spins, margin, found, *span),
-        len(pairs),
-        1024,
-    )
+    _find_times(len(pairs), bodies, origins, pairs, spins, margin, found)
     return found
 
 
-@kernel
+@parallel(128)
 def _find_times(
+    chunk: Chunk,
     bodies: Bodies,
     origins: Vectors,
     pairs: Pairs,
     spins: Vectors,
     margin: float,
     found: Array,
-    start: int,
-    stop: int,
-) -> None:
+) -> int:
     work = 0
-    for row in range(start, stop):
+    for row in range(chunk.start, chunk.stop):
         found[row], work = pair_time(bodies, origins, pairs, spins, row, margin), metered(work, 100)
+    return 0
 
 
 @inline

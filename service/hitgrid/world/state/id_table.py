@@ -7,9 +7,10 @@ import numpy as np
 
 from hitgrid.arrays import Array, Flags, Integers, Keys, Owners, Slots
 from hitgrid.geometry.vectors import scramble
-from hitgrid.jit import Chunk, inline, kernel, parallel, unsigned, wide
+from hitgrid.jit import Chunk, inline, kernel, parallel, prefetch, unsigned, wide
 
 UNKNOWN = 0
+_AHEAD = 8  # rows
 _A_DESCENT = 1 << 48  # so that one sum holds two counts
 
 
@@ -27,6 +28,13 @@ def _place_of(table: Array, keys: Keys, key: int) -> int:
     return place
 
 
+@inline
+def _fetch_ahead(table: Array, keys: Keys, ids: Integers, row: int) -> None:
+    if row + 2 * _AHEAD < len(ids):
+        prefetch(table, _home(table, ids[unsigned(row + 2 * _AHEAD)]))
+        prefetch(keys, table[unsigned(_home(table, ids[unsigned(row + _AHEAD)]))])
+
+
 @parallel(8192)
 def look_up(chunk: Chunk, table: Array, keys: Keys, ids: Integers, slots: Slots) -> int:
     """Ids often come in the order that they were first sent in, so the next slot is tried first."""
@@ -35,6 +43,7 @@ def look_up(chunk: Chunk, table: Array, keys: Keys, ids: Integers, slots: Slots)
         if in_order and slot + 1 < len(keys) and keys[unsigned(slot + 1)] == key:
             slot += 1
         else:
+            _fetch_ahead(table, keys, ids, chunk.start + row)
             found = wide(table[_place_of(table, keys, key)])
             in_order, slot = row % 16 == 0 or (in_order and row < 16), found
         own[row] = slot

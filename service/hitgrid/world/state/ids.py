@@ -50,6 +50,7 @@ class Ids:
         self._slots_by_name: dict[int | str, int] = {}
         self._sorted_names: list[str] = []
         self._prints: Fingerprints | None = None
+        self._last_found: tuple[TextIds, Slots] | None = None  # until a name comes or goes
         self._misses = 0  # known names that `_prints` did not have
         self.string_bytes = 0
         """About how much memory the string ids take."""
@@ -105,6 +106,8 @@ class Ids:
         return np.fromiter(map(self._slots_by_name.get, ids, repeat(UNKNOWN)), np.int64, len(ids))
 
     def _find_many_names(self, ids: TextIds) -> Slots:
+        if (last := self._last_found) and last[0] is ids:
+            return last[1].copy()
         slots = self._prints.find(ids) if self._prints else np.zeros(len(ids), np.int64)
         missed = np.flatnonzero(slots == UNKNOWN)
         slots[missed] = self._find_names([ids[row] for row in missed.tolist()])
@@ -113,6 +116,7 @@ class Ids:
             self._misses = 0
             if known := TextIds.of(self._sorted_names):
                 self._prints = Fingerprints(known, self._find_names(known))
+        self._last_found = ids, slots.copy()
         return slots
 
     def of(self, slots: Slots | Pairs) -> Array:
@@ -215,7 +219,7 @@ class Ids:
             return
         if self.names is None:
             self.names = np.empty(len(self.keys), object)
-        names = list(map(str, names))
+        names, self._last_found = list(map(str, names)), None
         self.names[slots] = np.array(names, object)
         self.string_bytes += _bytes_of(names)
         self._slots_by_name.update(zip(names, slots.tolist(), strict=True))
@@ -249,6 +253,7 @@ class Ids:
 
     def _drop_names(self, names: list[str]) -> None:
         self.string_bytes -= _bytes_of(names)
+        self._last_found = None
         for name in names:
             del self._slots_by_name[name]
         if self._is_bulk(names):

@@ -21,7 +21,7 @@ from hitgrid.geometry.queries.contact import as_columns
 from hitgrid.geometry.queries.intersection import verdicts_on
 from hitgrid.geometry.queries.swept_contacts import swept_contacts
 from hitgrid.geometry.queries.time_of_impact import NO_SPINS, times_of_impact
-from hitgrid.jit import zeros
+from hitgrid.jit import raised, zeros
 from hitgrid.schema.replies import Contacts
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import NO_SLOTS
@@ -41,7 +41,7 @@ class Ways:
 
     def _find_swept(self) -> Slots:
         table = self._table
-        slots = np.flatnonzero(table["fast"] & table["dirty"] & table["alive"])
+        slots = raised(table["fast"] & table["dirty"] & table["alive"])
         moved = table["position"].take(slots, axis=0) != table["origin"].take(slots, axis=0)
         if self._has_turns:
             asking = slots * table["sweep_rotation"][slots]  # slot 0 never turns
@@ -59,7 +59,7 @@ class Ways:
 
     @cached_property
     def _movers(self) -> Slots:
-        return np.flatnonzero(self._table["dirty"] & self._table["alive"])
+        return raised(self._table["dirty"] & self._table["alive"])
 
     @cached_property
     def _joints(self) -> Joints:

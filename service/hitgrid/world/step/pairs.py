@@ -1,6 +1,7 @@
 """The pairs that collide at the present poses, and their contacts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -32,18 +33,21 @@ def gathered(state: State, batches: Iterable[Pairs]) -> Pairs:
     return _within_limit(state, pairs)
 
 
-def present_pairs(state: State) -> Pairs:
-    """The world's own, in order. Two objects that are as at the last tick keep its answer."""
+def present_pairs(state: State, others: Pairs = NO_PAIRS) -> Pairs:
+    """The world's own and some others, in order.
+
+    Two objects that are as at the last tick keep its answer.
+    """
     facts, table = state.facts, state.table
     if state.is_small:
         margin, dirty = facts.settings.margin, table.columns["dirty"]
         pairs = all_pairs(
             table.bodies, state.ids.keys, facts.used_slots, margin, dirty, facts.pairs
         )
-        return _within_limit(state, pairs)
+        return gathered(state, (pairs, others)) if len(others) else _within_limit(state, pairs)
     wait_until_free(lock := state.candidates.lock)
     with lock:
-        return gathered(state, _touching(state))
+        return gathered(state, chain((others,), _touching(state)))
 
 
 def _within_limit(state: State, pairs: Pairs) -> Pairs:

@@ -2,7 +2,7 @@
 
 import threading
 
-_PHASES = "update", "index", "pairs", "continuous", "reply"
+_PHASES = "update", "index", "continuous", "pairs", "reply"
 _seconds, _lock = [0.0] * len(_PHASES), threading.Lock()
 
 

@@ -1,12 +1,12 @@
 """One step of a world."""
 
 from functools import partial
-from itertools import chain
 from time import perf_counter
 
 import numpy as np
 
 from hitgrid.arrays import Pairs, Slots, Vectors
+from hitgrid.domains.candidates import NO_PAIRS
 from hitgrid.geometry.vectors import along, greater, load, max_abs, store
 from hitgrid.jit import Chunk, parallel_max, raised
 from hitgrid.schema.replies import Ticked
@@ -34,9 +34,9 @@ def tick(state: State, request: Tick) -> Ticked:
     updated = perf_counter()
     if not state.is_small:
         _ = state.index
-    indexed, resting = perf_counter(), present_pairs(state)
-    paired, (pairs, ways) = perf_counter(), _with_swept(state, resting)
-    found = perf_counter()
+    indexed, passing = perf_counter(), _passing(state, ways := Ways(state))
+    swept, pairs = perf_counter(), present_pairs(state, passing)
+    paired = perf_counter()
     began, ended = changes(facts.pairs, pairs, ids.keys)
     facts.pairs = pairs
     reported = pairs if request.report == "all" else began
@@ -56,21 +56,18 @@ def tick(state: State, request: Tick) -> Ticked:
         walked=walked,
         contacts=ways.contacts(reported, request.max_contacts) if request.contacts else None,
     )
-    add_tick(started, updated, indexed, paired, found, perf_counter())
+    add_tick(started, updated, indexed, swept, paired, perf_counter())
     return reply
 
 
 def find_pairs(state: State) -> Pairs:
     """Those of a tick that ends now."""
-    return _with_swept(state, present_pairs(state))[0]
+    return present_pairs(state, _passing(state, Ways(state)))
 
 
-def _with_swept(state: State, pairs: Pairs) -> tuple[Pairs, Ways]:
-    """Also the pairs that touched on their way; and those ways."""
-    ways = Ways(state)
-    if len(ways.swept):
-        pairs = gathered(state, chain([pairs], ways.touched()))
-    return pairs, ways
+def _passing(state: State, ways: Ways) -> Pairs:
+    """The pairs that touched on their way."""
+    return gathered(state, ways.touched()) if len(ways.swept) else NO_PAIRS
 
 
 def _advance(state: State, request: Tick) -> None:
