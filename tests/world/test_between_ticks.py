@@ -139,6 +139,8 @@ def compare(film, instant):
         elif "sweep" in name:  # and likewise among the points of a flat contact
             parts = ("ids", "times") if name in many else ("id", "time")
             assert_alike(*([getattr(it, part) for part in parts] for it in (reply, expected)))
+        elif "radius" in fields:  # where a ray grazes, a pose's rounding counts by its square root
+            assert_alike(reply, expected, 1e-6)
         else:
             assert_alike(reply, expected, 1e-4 if "nearest" in name else 1e-8)
         found += name in many and np.count_nonzero(reply.ids >= 0)
@@ -187,7 +189,9 @@ def assert_rows_alike(reply, own, expected):
     rows = np.isin(reply.rows, own) if hasattr(reply, "rows") else own
     for name in expected.__dataclass_fields__:
         column, wanted = getattr(reply, name), getattr(expected, name)
-        if name == "hits":
+        if wanted is None:
+            assert column is None
+        elif name == "hits":
             assert_rows_alike(column, own, wanted)
         else:
             np.testing.assert_array_equal(column[rows], own[wanted] if name == "rows" else wanted)
