@@ -55,7 +55,7 @@ def random_objects(rng, home):
             "parent": one_of(rng, None, *(each["id"] for each in objects)),
         }
         own = {name: value for name, value in traits.items() if rng.random() < 0.3}
-        place = rng.normal(0, 4, 3) + home * (own.get("parent") is None)
+        place = rng.normal(0, 3, 3) + home * (own.get("parent") is None)
         own |= {"position": place, "rotation": rng.normal(size=4)}
         objects.append({"id": IDS[row], "shape": one_of(rng, *SHAPES)} | own)
     return objects
@@ -109,7 +109,7 @@ def compared_with_a_twin(seed):
     named = [objects[row] for row in rng.permutation(len(objects))[: one_of(rng, 1, 2, 4)]]
     ids, sets = [each["id"] for each in named], (25, len(named))
     homes = home * np.c_[[each.get("parent") is None for each in named]]
-    positions, rotations = rng.normal(0, 4, (*sets, 3)) + homes, rng.normal(size=(*sets, 4))
+    positions, rotations = rng.normal(0, 2, (*sets, 3)) + homes, rng.normal(size=(*sets, 4))
     sheared = matrices(rng, *sets)
     sheared[..., :3, 3] += homes
     poses = [

@@ -166,7 +166,7 @@ def _is_finite(value):
 
 def test_every_operation_answers_in_finite_numbers_or_refuses():
     answered = Counter()
-    for seed in range(40):
+    for seed in range(50):
         world = hitgrid.World()
         for step, (name, request) in enumerate(Extremes(seed).requests(40)):
             try:
