@@ -52,6 +52,7 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python loadtest/bench.py $(ARGS)
 
 bench-all: bench
+	$(BIN)/python loadtest/scaling.py
 	$(BIN)/python loadtest/calls.py
 	$(BIN)/python loadtest/hovering.py
 	$(BIN)/python loadtest/cliffs.py

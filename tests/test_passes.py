@@ -39,6 +39,11 @@ def never_end(chunk, first):
     return 0
 
 
+@jit.kernel
+def is_in_a_pass():
+    return team.is_in_a_pass()
+
+
 @pytest.fixture(params=[2, 7])
 def workers(request, monkeypatch):
     """However few cores the machine has."""
@@ -85,7 +90,7 @@ class TestOnATeam:
     def test_a_budget_stops_the_workers_too(self, first):
         with pytest.raises(jit.OutOfTimeError):
             jit.Budget(0.05).run(never_end, 32, first)
-        assert not team.is_in_a_pass()
+        assert not is_in_a_pass()
         check_visits(50_000)
 
     @pytest.mark.skipif(sys.platform != "linux", reason="reads a thread's own clock")

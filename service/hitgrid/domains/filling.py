@@ -117,7 +117,7 @@ def _list(
     own[regions] = end
     if regions > 1:
         _sort_by_region(by_box, shift, own, by_region)
-    return end - own[0]
+    return wide(end - own[0])
 
 
 @inline

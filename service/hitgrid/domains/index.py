@@ -151,6 +151,7 @@ class Index:
             grid.validate()
 
     def _reinsert(self, escaped: Slots) -> None:
+        self.grids = []  # so that those which are merged make room for the new
         moving = self._of_layer(escaped, static=False)
         if len(moving) == len(escaped):
             self._insert(self.moving, moving, sweep_up=False)
@@ -170,20 +171,22 @@ class Index:
         merge_all = sweep_up and self._is_mostly_stale(layer)
         if not len(slots) and not merge_all:
             return
-        parts, total = [slots], len(slots)
+        parts, total, layer.grids = [slots], len(slots), []
         while segments and (
             merge_all or len(segments[-1].slots) < max(_SEGMENT_RATIO * total, _SMALLEST_SEGMENT)
         ):
-            last = segments.pop()
-            count = _take_members(len(last.slots), self.proxies.segment_of, last.serial, last.slots)
-            parts.append(last.slots[:count])
-            total += count
+            parts.append(self._members_of(segments.pop()))
+            total += len(parts[-1])
         if total:
             if total > len(slots):
                 slots = np.concatenate(parts)
                 slots.sort(kind="stable")  # quick on runs; rows in slot order are read in one sweep
             segments.append(self._build(layer, slots))
         layer.grids = [grid for segment in segments for grid in segment.grids]
+
+    def _members_of(self, ended: _Segment) -> Slots:
+        slots = ended.slots
+        return slots[: _take_members(len(slots), self.proxies.segment_of, ended.serial, slots)]
 
     def _is_mostly_stale(self, layer: _BroadPhaseLayer) -> bool:
         bodies = self.objects.bodies
@@ -195,6 +198,7 @@ class Index:
         grids = self._grids(slots, layer.size) if layer.size else []
         if is_whole and not _alike(_looks(grids), layer.sized_for):
             layer.size = self.fixed_size or domain_size(self.objects.bodies, slots, self.margin)
+            grids.clear()
             grids = self._grids(slots, layer.size)
             layer.sized_for = _looks(grids)
         taken = {segment.serial for segment in self.moving.segments + self.static.segments}

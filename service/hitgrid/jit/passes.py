@@ -136,7 +136,7 @@ def _run_all(run: int, job: int, chunks: int) -> int:
     )
 
 
-def _for_each(run_chunk: Any) -> Callable[[Any, int], None]:
+def _for_each(run_chunk: Any) -> Callable[[Any, int], object]:
     """A function that has the team call `run_chunk` with a job and each number below a count."""
     if numba.config.DISABLE_JIT:
         return lambda job, chunks: any(run_chunk(job, number) for number in range(chunks))

@@ -57,11 +57,6 @@ def set_team_size(threads: int) -> None:
     _shared[_WANTED] = min(threads - 1, _MOST_WORKERS)
 
 
-def is_in_a_pass() -> bool:
-    """Whether some thread is in a pass that has several chunks. Sampling this gives their share."""
-    return bool(_shared[_IS_LED])
-
-
 def _forget_workers() -> None:
     _shared[_HIRED:] = [0] * (_WORDS - _HIRED)
 
@@ -117,6 +112,12 @@ def _at(word: int) -> int:
 @inline
 def _get(word: int) -> int:
     return atomic_load(_at(word))
+
+
+@inline
+def is_in_a_pass() -> bool:
+    """Whether some thread is in a pass that has several chunks. Sampling this gives their share."""
+    return _get(_IS_LED) != 0
 
 
 @inline

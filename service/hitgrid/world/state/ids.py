@@ -156,7 +156,8 @@ class Ids:
     def add(self, ids: IdList, slots: Slots) -> None:
         """Give the `next_slots` to distinct ids that have none."""
         self._is_torn = True
-        self._free = self._free[len(slots) :]
+        rest = self._free[len(slots) :]
+        self._free = rest if len(rest) > len(slots) else rest.copy()  # a view keeps all alive
         if isinstance(ids, list):
             is_name = np.array([isinstance(id, str) for id in ids], np.bool_)
             self._add_names([id for id in ids if isinstance(id, str)], slots[is_name])
