@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from hitgrid.arrays import Array, Vectors
+from hitgrid.jit.avx2 import compress_by_table
 from hitgrid.jit.decorators import Function
 
 WIDTH = 8
@@ -213,7 +214,10 @@ def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
 
 
 def _compress(_: Any, flags: Any, lanes: Any) -> Any:
-    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        features = context.codegen().magic_tuple()[2].split(",")
+        if "+avx2" in features and "+avx512f" not in features:
+            return compress_by_table(builder, *args)
         name = f"llvm.experimental.vector.compress.v{WIDTH}{'f' if lanes == _FLOATS else 'i'}64"
         return _call(builder, name, args[1], args[0], args[1].type(ir.Undefined))
 
