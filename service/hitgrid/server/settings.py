@@ -122,7 +122,7 @@ class Settings(_Environment):
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     """The port; 0 takes any free one."""
     threads: PositiveInt | None = None
-    """The most threads for kernels; by default, every core."""
+    """The most threads for kernels; by default, every core that a CPU quota leaves."""
     data_dir: Path = user_data_path("hitgrid", appauthor=False)
     """Where worlds are stored."""
     fsync: bool = False
