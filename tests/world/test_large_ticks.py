@@ -66,7 +66,7 @@ def test_one_object_that_touches_thousands_has_its_pairs_in_order():
 @pytest.mark.parametrize("row", [1, 16_384, COUNT - 1])
 def test_an_id_that_is_named_twice_is_found_wherever_it_stands(row):
     world, ids = hitgrid.World(), np.arange(COUNT)
-    world.update(spawn=[{"shape": BALL, "ids": ids}])
+    world.update(spawn=[{"shape": BALL, "ids": ids, "positions": np.outer(ids, [2.0, 0, 0])}])
     ids[row] = row - 1
     with pytest.raises(InvalidInputError, match=f"id {row - 1} is named twice"):
         world.update(move={"ids": ids, "positions": np.ones((COUNT, 3))})
