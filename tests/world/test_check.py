@@ -227,6 +227,21 @@ def test_the_same_ids_are_looked_up_again_after_a_write():
         world.check(**asked)
 
 
+def test_ignore_lists_apply_as_they_stand_at_each_call():
+    world, asked = hitgrid.World(), {"ids": [1], "positions": [[5, 0, 0]], "distances": True}
+    world.update(upsert=[{"id": 1, "shape": BALL}, {"id": 2, "shape": BALL, "position": [5, 0, 0]}])
+    late = {"id": "late", "shape": BALL, "position": [5, 0, 0]}
+    for update, pair, gap in [
+        ({}, [1, 2], 0),
+        ({"patch": [{"id": 1, "ignore": [2, "late"]}]}, None, np.inf),
+        ({"upsert": [late, {"id": 3, "shape": BALL, "position": [5, 3, 0]}]}, None, 2),
+        ({"patch": [{"id": 1, "ignore": []}, {"id": 2, "ignore": [1]}]}, [1, "late"], 0),
+    ]:
+        world.update(**update)
+        checked = world.check(**asked)
+        assert (rows_of(checked.pairs), checked.distances.tolist()) == ([pair], [gap])
+
+
 def test_every_layout_of_poses_is_the_same_request():
     world, poses = hitgrid.World(), matrices(np.random.default_rng(0), 30, 4)
     world.update(spawn=[{"shape": SHAPES[1], "ids": range(4)}])

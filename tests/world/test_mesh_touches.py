@@ -116,3 +116,16 @@ def test_an_overlap_is_no_mere_touch_and_is_pushed_outwards(x, size):
     shot = {"shape": mesh("cube"), "position": [x, 0, 0], "scale": [size] * 3}
     contacts = shoot(stocked(), {"shape": mesh("cube")}, shot)
     assert contacts.depths[0] * contacts.normals[0] == pytest.approx([1 + size - x, 0, 0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("margin", [0, 0.25])
+def test_a_cube_that_slides_past_another_meets_it_only_within_the_margin(margin, seed):
+    turn = Rotation.random(rng=np.random.default_rng(seed))
+    cube = {"shape": mesh("cube"), "rotation": turn.as_quat()}
+    for aside, (beyond, count) in product([0.5, 2], [(-1e-6, 1), (1e-6, 0)]):
+        world = stocked()
+        world.configure(margin=margin)
+        start, way = turn.apply([[-5, 2 + margin + beyond, aside - 1e-6], [10, 0, 0]])
+        times = shoot(world, cube, cube | {"position": start, "velocity": way}).times
+        assert times.tolist() == pytest.approx([0.3] * count, abs=1e-4)

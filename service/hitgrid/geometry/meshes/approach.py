@@ -47,7 +47,7 @@ from hitgrid.jit import WIDTH, Lanes, inline, linked, metered, put_lanes, scratc
 
 # A part is a child of a node, as `WIDTH * row + lane`, or, inverted and so negative, a piece.
 _WHOLE, _WHOLE_MESH = -1, WIDTH * CROWN
-_LEAST_LENGTH = 1e-150  # added to an axis's, whose square may have been rounded to nothing
+LEAST_LENGTH = 1e-150  # added to an axis's, whose square may have been rounded to nothing
 _BY_CENTRES = 1 / 64  # how much the distance of centres counts in the order, for boxes that meet
 _new_parts = scratch(np.int64, 2, 2 * MOST_WAITING)
 _new_bounds = scratch(np.float64, 2, 2 * MOST_WAITING)
@@ -171,8 +171,8 @@ def _bound_children(
     put_lanes(out[4], 0, _gap_on(back, line, whole, halves, other))
     put_lanes(out[5], 0, square(back))
     for lane in range(WIDTH):
-        on_there = out[2, lane] / (math.sqrt(out[3, lane]) + _LEAST_LENGTH)
-        on_back = out[4, lane] / (math.sqrt(out[5, lane]) + _LEAST_LENGTH)
+        on_there = out[2, lane] / (math.sqrt(out[3, lane]) + LEAST_LENGTH)
+        on_back = out[4, lane] / (math.sqrt(out[5, lane]) + LEAST_LENGTH)
         out[0, lane] = greater(greater(on_there, on_back), out[0, lane]) - other.radius
     return out[0], out[1]
 
@@ -207,7 +207,7 @@ def _reach_along(piece: Body, axis: Vec, size: float) -> float:
 
 @inline
 def _parts_them(axis: Vec, piece: Body, other: Body, limit: float) -> bool:
-    size = length(axis) + _LEAST_LENGTH
+    size = length(axis) + LEAST_LENGTH
     return -_reach_along(piece, neg(axis), size) - _reach_along(other, axis, size) > limit * size
 
 

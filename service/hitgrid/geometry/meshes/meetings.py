@@ -3,17 +3,31 @@
 import math
 from typing import NamedTuple
 
-from hitgrid.geometry.bodies import MESH, Body, ball, moved
+from hitgrid.geometry.bodies import MESH, TRIANGLE, Body, ball, moved
 from hitgrid.geometry.convex.advancement import time_of_impact
 from hitgrid.geometry.convex.contacts import Contact, convex_contact, turned
 from hitgrid.geometry.convex.obstacles import overlap_along
-from hitgrid.geometry.meshes.approach import closest_approach
+from hitgrid.geometry.meshes.approach import LEAST_LENGTH, closest_approach
 from hitgrid.geometry.meshes.containment import holds_middle, middle_of
 from hitgrid.geometry.meshes.descent import advance, begin, new_stack, pieces
 from hitgrid.geometry.meshes.held_points import point_held
 from hitgrid.geometry.meshes.pairs import plainly_apart
-from hitgrid.geometry.vectors import ZERO, Vec, lesser, neg, times
-from hitgrid.jit import linked
+from hitgrid.geometry.vectors import (
+    ZERO,
+    Vec,
+    apply_transposed,
+    cross,
+    dot,
+    greater,
+    largest,
+    length,
+    lesser,
+    neg,
+    smallest,
+    sub,
+    times,
+)
+from hitgrid.jit import inline, linked
 
 NO_CONTACT = Contact(ZERO, ZERO, -math.inf)
 _ENOUGH_TRIANGLES, _ENOUGH_PAIRS = 64, 8
@@ -79,7 +93,38 @@ def first_meeting(
     descent, best, own, other = begin(a, b, travel, new_stack()), math.inf, a, b
     while best > 0 and advance(descent, margin + slack, lesser(best, 1.0)):
         first, second = pieces(descent)
+        way = times(travel, lesser(best, 1.0))
+        if first.form == second.form == TRIANGLE and _pass_by(first, second, way, margin + slack):
+            continue
         time = time_of_impact(first, second, travel, lesser(best, 1.0), margin, slack)
         if time < best:
             best, own, other = time, first, moved(second, times(travel, time))
     return best, own, other
+
+
+@inline
+def _pass_by(a: Body, b: Body, way: Vec, reach: float) -> bool:
+    """A quick yes for most triangles that stay apart while `b` goes its way.
+
+    Parts that slide past each other have boxes that meet, but a plane between them: one along a
+    triangle, or along the way and an edge.
+    """
+    if _stay_apart_on(cross(a.basis[1], a.basis[2]), a, b, way, reach):
+        return True
+    if _stay_apart_on(cross(b.basis[1], b.basis[2]), a, b, way, reach):
+        return True
+    for _, edge, other in a.basis, b.basis:
+        for side in edge, other, sub(other, edge):
+            if _stay_apart_on(cross(side, way), a, b, way, reach):
+                return True
+    return False
+
+
+@inline
+def _stay_apart_on(axis: Vec, a: Body, b: Body, way: Vec, reach: float) -> bool:
+    own, other = apply_transposed(a.basis, axis), apply_transposed(b.basis, axis)
+    start = dot(sub(b.centre, a.centre), axis)
+    end = start + dot(way, axis)
+    above = lesser(start, end) + smallest(other) - largest(own)
+    below = smallest(own) - largest(other) - greater(start, end)
+    return greater(above, below) > reach * (length(axis) + LEAST_LENGTH)
