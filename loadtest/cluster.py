@@ -1,7 +1,6 @@
 """What a cluster costs and gains, with all of it on this machine: `python loadtest/cluster.py`."""
 
 import os
-import re
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,17 +11,20 @@ from statistics import median
 from time import perf_counter, sleep
 
 import bodies
+import frames
 import numpy as np
 import ours
 import scenes
-from servers import Link, serving
+from servers import Link, cpu_seconds, running
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.cluster.rig import Cluster, running_postgres
 
 SWARM = scenes.swarm(100_000)
 ROOM, ROOMS, CALLERS, SECONDS = scenes.swarm(1000), 16, 8, 8
-_JIFFIES = os.sysconf("SC_CLK_TCK")
+
+Server = tuple[int, Path]
+"""Its port, and its folder in /proc."""
 
 
 def _clicks(count: int) -> list[bytes]:
@@ -43,19 +45,38 @@ def pick_latency(alone: int, gateway: int) -> None:
                 taken.append(1000 * (perf_counter() - start))
     direct, through = map(median, milliseconds)
     print(f"median pick: {direct:.2f} ms from one process, {through:.2f} ms through a gateway")
+    print(f"a gateway adds {through - direct:.2f} ms")
 
 
-def _cpu_seconds(gateway: int, hosts: list[int]) -> np.ndarray:
-    """Those of a gateway so far, and of its hosts."""
-    page = Link(gateway).send("GET", "/metrics")
-    own = float(re.search(rb"\nprocess_cpu_seconds_total (.*)", page)[1])
-    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in hosts]
-    return np.array([own, sum(int(each[11]) + int(each[12]) for each in stats) / _JIFFIES])
+def _cpu_seconds(server: Server, cluster: Cluster | None) -> np.ndarray:
+    """Those of a server or gateway so far, and of its hosts."""
+    hosts = [pid for node in cluster.nodes for pid in node.hosts()] if cluster else []
+    return np.array(
+        [cpu_seconds(server[1]), sum(cpu_seconds(Path(f"/proc/{pid}")) for pid in hosts)]
+    )
 
 
-def tick_rate(port: int, label: str, cluster: Cluster | None = None) -> None:
+def frame_costs(gateway: Server, cluster: Cluster) -> None:
+    """One caller plays the game of frames.py, a `batch` at a time."""
+    link = Link(gateway[0])
+    batches, _ = frames.play(link, path := frames.open_room(link, "played", persist=False))
+    link.send("DELETE", path)
+    for persist in (False, True):
+        before = _cpu_seconds(gateway, cluster)
+        for _ in range(frames.ROUNDS):
+            path = frames.open_room(link, "timed", persist=persist)
+            for batch in batches:
+                link.send("POST", f"{path}/batch", batch)
+            link.send("DELETE", path)
+        spent = _cpu_seconds(gateway, cluster) - before
+        own, host = 1000 * spent / (frames.ROUNDS * len(batches))
+        costs = f"gateway {own:.2f} ms, host {host:.2f} ms"
+        print(f"CPU a frame, persist {persist}: {costs}, a share of {own / host:.2f}")
+
+
+def tick_rate(server: Server, label: str, cluster: Cluster | None = None) -> None:
     """New stored rooms, in which everything moves, ticked as fast as they answer."""
-    link, ticks = Link(port), bodies.round_trip(ROOM, 16)
+    link, ticks = Link(port := server[0]), bodies.round_trip(ROOM, 16)
     names = [f"{label.replace(' ', '-')}-{number}" for number in range(ROOMS)]
     paths = [link.create(name, ours.spawns(ROOM), persist=True) for name in names]
 
@@ -69,13 +90,12 @@ def tick_rate(port: int, label: str, cluster: Cluster | None = None) -> None:
                 break
         return done
 
-    hosts = [pid for node in cluster.nodes for pid in node.hosts()] if cluster else []
-    before, start = _cpu_seconds(port, hosts), perf_counter()
+    before, start = _cpu_seconds(server, cluster), perf_counter()
     with ThreadPoolExecutor(CALLERS) as pool:
         total = sum(pool.map(call, range(CALLERS)))
     rate = total / (perf_counter() - start)
-    server, host = 1000 * (_cpu_seconds(port, hosts) - before) / total
-    print(f"ticks, {label}: {rate:,.0f}/s; CPU a tick: server {server:.2f} ms, host {host:.2f} ms")
+    own, host = 1000 * (_cpu_seconds(server, cluster) - before) / total
+    print(f"ticks, {label}: {rate:,.0f}/s; CPU a tick: server {own:.2f} ms, host {host:.2f} ms")
 
 
 def recovery(cluster: Cluster, port: int, victim: str) -> None:
@@ -106,21 +126,22 @@ def main() -> None:
         Cluster(postgres.new_database(), os.environ) as cluster,
     ):
         cluster.add_node()
-        gateway = cluster.enter_context(serving(HITGRID_THREADS="1", **cluster.variables))
-        with serving(HITGRID_THREADS="1") as alone:
-            pick_latency(alone, gateway)
+        gateway = cluster.enter_context(running(HITGRID_THREADS="1", **cluster.variables))
+        with running(HITGRID_THREADS="1") as alone:
+            pick_latency(alone[0], gateway[0])
             tick_rate(alone, "one process")
+        frame_costs(gateway, cluster)
         tick_rate(gateway, "one host", cluster)
         cluster.add_node()
         cluster.wait_for_hosts(2)
-        link = Link(gateway)
+        link = Link(gateway[0])
         sleep(1)  # for the gateway to hear of the second
         for number in range(ROOMS + 1):  # as many as the first has, so that the next are shared out
             link.send("PUT", f"/v1/worlds/ballast-{number}")
         tick_rate(gateway, "two hosts", cluster)
         for victim in ("actor", "node"):
             cluster.wait_for_hosts(2)
-            recovery(cluster, gateway, victim)
+            recovery(cluster, gateway[0], victim)
 
 
 if __name__ == "__main__":

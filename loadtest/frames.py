@@ -16,7 +16,7 @@ from time import monotonic
 import arena
 import msgspec
 import numpy as np
-from servers import Link, pack, running
+from servers import Link, cpu_seconds, pack, running
 
 SCENE = arena.scene()
 PLAYERS = np.arange(len(SCENE["spawns"]))
@@ -88,11 +88,6 @@ def play(link, path):
         counts.append(((hits >= FIRST_HIT_BOX).sum(), len(column(zones["ids"])), grounded.sum()))
     means = np.mean(counts[WARM_UP:], axis=0).tolist()
     return bodies, dict(zip(("hits", "in_zones", "grounded"), means, strict=True))
-
-
-def cpu_seconds(process):
-    """Of all its threads."""
-    return sum(int(path.read_text().split()[0]) for path in process.glob("task/*/schedstat")) / 1e9
 
 
 def frame_milliseconds(link, process, bodies, *, persist):

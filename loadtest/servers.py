@@ -80,6 +80,11 @@ def running(command: list[str] = HITGRID, **variables: str) -> Iterator[tuple[in
             process.wait()
 
 
+def cpu_seconds(process: Path) -> float:
+    """Of all its threads."""
+    return sum(int(path.read_text().split()[0]) for path in process.glob("task/*/schedstat")) / 1e9
+
+
 def _wait_until_ready(port: int, process: subprocess.Popen) -> None:
     deadline = monotonic() + 300
     while process.poll() is None and monotonic() < deadline:

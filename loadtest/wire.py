@@ -17,26 +17,30 @@ import bodies
 import numpy as np
 import ours
 import scenes
-from servers import STOCK, Link, serving
+from servers import STOCK, Link, cpu_seconds, running, serving
 from timing import Contender, race
 
 HERE = Path(__file__).parent
 SWARM = scenes.swarm(100_000)
 VIEW = bodies.view_of(SWARM)
+WRK_SECONDS = 2
 
 
-def _wrk(port: int, path: str) -> list[float]:
+def _wrk(port: int, process: Path, path: str) -> list[float]:
+    """The rate, two waits, the errors, and the server's processor time for a request."""
     body = json.dumps(VIEW)[:-1] + ', "mouse": {"x": %d, "y": %d}}'
     command = [
         "wrk",
         "-t1",
         "-c16",
-        "-d2s",
+        f"-d{WRK_SECONDS}s",
         f"-s{HERE / 'clicks.lua'}",
         f"http://127.0.0.1:{port}{path}",
     ]
+    before = cpu_seconds(process)
     output = subprocess.run([*command, "--", body], capture_output=True, text=True, check=True)
-    return list(map(float, output.stdout.splitlines()[-1].split()))
+    figures = list(map(float, output.stdout.splitlines()[-1].split()))
+    return [*figures, 1e6 * (cpu_seconds(process) - before) / (figures[0] * WRK_SECONDS)]
 
 
 def picks() -> None:
@@ -44,14 +48,14 @@ def picks() -> None:
     if not shutil.which("wrk"):
         print("picks: left out, as wrk is not installed")
         return
-    with serving() as port, serving(STOCK) as stock:
-        path = Link(port).create("swarm", ours.spawns(SWARM))
-        runs = np.array([(_wrk(port, f"{path}/pick"), _wrk(stock, "/pick")) for _ in range(10)])
-    for name, (rate, p50, p99, errors) in zip(("hitgrid", "stock"), runs.mean(axis=0), strict=True):
-        print(
-            f"picks, {name}: {rate:,.0f}/s, p50 {p50:.2f} ms, p99 {p99:.2f} ms, {errors:g} errors"
-        )
-    print(f"picks: {runs[:, 0, 0].mean() / runs[:, 1, 0].mean():.2f} times the stock route")
+    with running() as server, running(STOCK) as stock:
+        path = Link(server[0]).create("swarm", ours.spawns(SWARM))
+        runs = [(_wrk(*server, f"{path}/pick"), _wrk(*stock, "/pick")) for _ in range(10)]
+    own, other = np.mean(runs, axis=0)
+    for name, (rate, p50, p99, errors, cpu) in (("hitgrid", own), ("stock", other)):
+        waits = f"p50 {p50:.2f} ms, p99 {p99:.2f} ms"
+        print(f"picks, {name}: {rate:,.0f}/s, {waits}, {errors:g} errors, CPU {cpu:.0f} µs")
+    print(f"picks: {own[0] / other[0]:.2f} times the stock route, {other[4] / own[4]:.2f} by CPU")
 
 
 def big_ticks() -> None:
@@ -73,6 +77,8 @@ def big_ticks() -> None:
             contenders[f"persist {persist}".lower()] = posting(port, f"{path}/tick")
         timings = race(contenders, 40)
     print("big ticks:", ", ".join(f"{name} {ms:.1f} ms" for name, (ms, _) in timings.items()))
+    stored, unstored = (timings[f"persist {each}"].milliseconds for each in ("true", "false"))
+    print(f"big ticks: stored, {stored / unstored:.2f} times as long")
 
 
 def _run_rooms(count: int) -> dict[str, dict]:
