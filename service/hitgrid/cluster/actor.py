@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 from time import sleep
 from typing import Any
 
+import ray
+
 from hitgrid import jit
+from hitgrid.cluster.answering import Answerer
+from hitgrid.cluster.links import Invitation
 from hitgrid.cluster.tenancy import TERM_SECONDS, EvictedError, Tenancy
-from hitgrid.errors import NO_MEMORY, HitgridError, StorageError, UnavailableError
+from hitgrid.errors import HitgridError, UnavailableError
 from hitgrid.hosting.capacity import Capacity
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Events, HostStats
@@ -45,6 +49,8 @@ class HostActor:
         self._name, self._settings = name, settings
         self._serving: tuple[Tenancy, LocalHost] | None = None
         self._starting: asyncio.Task[None] | None = None
+        self._answerer = Answerer(self._call)
+        self._invitation: Invitation | None = None
 
     async def greet(self) -> tuple[str, HostSettings] | HitgridError:
         """Start, unless that is done. Returns the version and settings that the host runs with."""
@@ -56,20 +62,9 @@ class HostActor:
             return error
         return VERSION, self._settings
 
-    async def call(
-        self, world: str, operation: str, fields: list[Any], body: bytes
-    ) -> bytes | HitgridError:
-        """`Host.call`, with its arguments in plain parts, which Ray passes without pickling."""
-        query, path, body_format, reply_format, terms = fields
-        payload = Payload(body, query, path, Format(body_format), Format(reply_format))
-        try:
-            return await self._host().call(
-                world, operation, payload, Guest(*terms) if terms else None
-            )
-        except HitgridError as error:
-            return error
-        except MemoryError:
-            return StorageError(NO_MEMORY)
+    async def invite(self) -> Invitation | None:
+        """The way to make `Host.call`, once started."""
+        return self._invitation
 
     async def events(
         self, world: str, after: str | None, types: frozenset[str], patience: float
@@ -99,6 +94,11 @@ class HostActor:
         """`Host.stats`, once started."""
         return await self._serving[1].stats() if self._serving else None
 
+    async def _call(self, head: list[Any], body: bytes) -> bytes:
+        world, operation, query, path, body_format, reply_format, terms = head
+        payload = Payload(body, query, path, Format(body_format), Format(reply_format))
+        return await self._host().call(world, operation, payload, Guest(*terms) if terms else None)
+
     def _host(self) -> LocalHost:
         """Checking on arrival is enough: no other host can have answered a write before then."""
         if self._serving is None:
@@ -110,6 +110,8 @@ class HostActor:
 
     async def _start(self) -> None:
         settings = self._settings
+        if self._invitation is None:
+            self._invitation = await self._answerer.listen(ray.util.get_node_ip_address())
         if settings.threads:
             jit.set_threads(settings.threads)
         tenancy = await asyncio.to_thread(Tenancy, settings.store, self._name)

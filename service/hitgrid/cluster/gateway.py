@@ -14,9 +14,10 @@ from ray._private import worker
 from ray.exceptions import RayActorError, RayError, RayTaskError
 
 from hitgrid.cluster.actor import HostSettings
+from hitgrid.cluster.calling import LinkLostError
 from hitgrid.cluster.directory import Directory
 from hitgrid.cluster.head import find_head
-from hitgrid.cluster.members import Handle, Members
+from hitgrid.cluster.members import Member, Members
 from hitgrid.cluster.tenancy import ElsewhereError
 from hitgrid.errors import HitgridError, NotFoundError, UnavailableError
 from hitgrid.hosting.background import in_background
@@ -30,12 +31,11 @@ from hitgrid.schema.wire import Format, Payload, decode, encode
 from hitgrid.storage.postgres.store import PostgresStore
 from hitgrid.storage.store import DamagedError, InDoubtError
 
-Send = Callable[[Handle], Any]
+Send = Callable[[Member], Any]
 """Makes one call on a host, and returns what to await."""
 
 _ATTEMPTS = 4
 _ROUTES_KEPT = 100_000
-_LARGE_BODY = 1 << 20
 _LOADS_AT_ONCE = 8
 _STATS_SECONDS = 2
 
@@ -83,14 +83,12 @@ class Gateway:
         """Perform the named operation on the world's host."""
         declared = acting(OPERATIONS[operation], payload)
         formats = payload.body_format, payload.reply_format
-        fields = [payload.query, payload.path, *map(str, formats), list(guest or ())]
+        head = world, operation, payload.query, payload.path, *formats, guest
 
-        def send(host: Handle) -> Any:
-            sent = host.call.remote(world, operation, fields, body)
-            return sent if declared.writes else _cancellable(sent)
+        def send(host: Member) -> Any:
+            return host.caller.call(head, payload.body, is_stoppable=not declared.writes)
 
         with self._backlog.entered(world, 0, is_guest=guest is not None):
-            body = await _sendable(payload.body)
             reply: bytes = await self._ask(world, declared.effect, send)
         return reply
 
@@ -99,20 +97,20 @@ class Gateway:
     ) -> Events:
         """The events after an id, from the world's host."""
         batch: Events = await self._ask(
-            world, Effect.LIST, lambda host: host.events.remote(world, after, types, patience)
+            world, Effect.LIST, lambda host: host.actor.events.remote(world, after, types, patience)
         )
         return batch
 
     async def delete(self, world: str) -> None:
         """Remove a world."""
-        await self._ask(world, Effect.WRITE, lambda host: host.delete.remote(world))
+        await self._ask(world, Effect.WRITE, lambda host: host.actor.delete.remote(world))
 
     async def list_worlds(self, reply_format: Format) -> bytes:
         """Every world. Those that are only stored are loaded for it; none is ever left out."""
         await self._until_started()
         census = await asyncio.to_thread(self._directory.census)
         asked = [
-            self._send(host, lambda each: each.infos.remote(), None)
+            self._send(host, lambda each: each.actor.infos.remote(), None)
             for host in set(census.values())
             if host is not None
         ]
@@ -136,7 +134,7 @@ class Gateway:
     async def stats(self) -> HostStats:
         """The totals of the hosts that answer."""
         asked = [
-            asyncio.wait_for(host.stats.remote(), _STATS_SECONDS)
+            asyncio.wait_for(host.actor.stats.remote(), _STATS_SECONDS)
             for host in self._members.reachable.values()
         ]
         answers = await asyncio.gather(*asked, return_exceptions=True)
@@ -212,38 +210,20 @@ class Gateway:
         return host
 
     async def _send(self, host: str, send: Send, written: str | None) -> Any:
-        if (handle := self._members.reachable.get(host)) is None:
+        member = self._members.reachable.get(host)
+        if member is None or not member.caller.link.is_open:
             raise _out_of_reach()
         try:
-            answer = await send(handle)
+            answer = await send(member)
         except RayTaskError:
             raise  # a fault of hitgrid's, with the host's traceback
-        except (RayError, MemoryError) as error:
+        except (LinkLostError, RayError, MemoryError) as error:
             if isinstance(error, RayActorError):
-                self._members.suspect(host, handle)
+                self._members.suspect(host, member)
             raise (InDoubtError.of(written) if written else _out_of_reach()) from None
         if isinstance(answer, HitgridError):
             raise answer
         return answer
-
-
-async def _cancellable(sent: Any) -> Any:
-    """A host's answer. If the wait is cancelled, so is the call in the host."""
-    try:
-        return await sent
-    except asyncio.CancelledError:
-        ray.cancel(sent, recursive=False)
-        raise
-
-
-async def _sendable(body: bytes) -> Any:
-    """A large body goes through Ray's shared memory, and is copied there off the event loop."""
-    if len(body) < _LARGE_BODY:
-        return body
-    try:
-        return await asyncio.to_thread(ray.put, body)
-    except RayError as error:
-        raise UnavailableError(f"Ray has no room for the body: {type(error).__name__}") from None
 
 
 def _log_notice(data: Any, ignore_prefix: bool) -> None:  # noqa: ARG001

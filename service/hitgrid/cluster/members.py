@@ -4,21 +4,20 @@ import asyncio
 import logging
 from collections.abc import Callable
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from hitgrid.cluster.actor import HostActor, HostSettings
+from hitgrid.cluster.calling import Caller
 from hitgrid.cluster.directory import Directory
+from hitgrid.cluster.links import Invitation
 from hitgrid.cluster.tenancy import TERM_SECONDS
 from hitgrid.errors import HitgridError
 from hitgrid.hosting.background import in_background
 from hitgrid.version import VERSION
-
-Handle = Any
-"""Ray's, to a `HostActor`."""
 
 _LOOK_SECONDS = 0.5
 _ACTOR: Any = ray.remote(  # type: ignore[call-overload]
@@ -33,13 +32,23 @@ _ACTOR: Any = ray.remote(  # type: ignore[call-overload]
 _log = logging.getLogger(__name__)
 
 
+class Member(NamedTuple):
+    """The two ways to a host."""
+
+    actor: Any
+    """Ray's handle to its `HostActor`."""
+    caller: Caller
+
+
 class Members:
     """Belongs to the event loop."""
 
     def __init__(self, directory: Directory, settings: HostSettings) -> None:
-        self.reachable: dict[str, Handle] = {}
+        self.reachable: dict[str, Member] = {}
         """The hosts that have answered since they last failed, by name."""
         self._directory, self._settings = directory, settings
+        self._callers: dict[str, Caller] = {}
+        """Also of those whose terms have lapsed, which may yet answer the calls that they have."""
         self._greetings: dict[str, asyncio.Task[None]] = {}
         self._well_until = 0.0
         self._complaints: set[str] = set()
@@ -49,9 +58,9 @@ class Members:
         """Whether Ray, the database and some host have all answered of late."""
         return monotonic() < self._well_until
 
-    def suspect(self, name: str, handle: Handle) -> None:
+    def suspect(self, name: str, member: Member) -> None:
         """Send a host nothing until it answers again: a write sent now would be left in doubt."""
-        if self.reachable.get(name) is handle:
+        if self.reachable.get(name) is member:
             del self.reachable[name]
 
     async def watch(self, on_well: Callable[[], None]) -> None:
@@ -78,8 +87,11 @@ class Members:
         return nodes, self._directory.review(nodes)
 
     def _follow(self, nodes: dict[str, str], in_term: set[str]) -> None:
-        for name in self.reachable.keys() - (nodes.keys() & in_term):
-            del self.reachable[name]
+        for name in self._callers.keys() - nodes.keys():
+            self._callers.pop(name).link.close()
+        for name, member in list(self.reachable.items()):
+            if not (name in nodes and name in in_term and member.caller.link.is_open):
+                del self.reachable[name]
         for name in nodes.keys() - self.reachable.keys() - self._greetings.keys():
             self._greetings[name] = asyncio.create_task(self._greet(name, nodes[name]))
         if not nodes:
@@ -87,21 +99,32 @@ class Members:
 
     async def _greet(self, name: str, node: str) -> None:
         try:
-            handle = await in_background(lambda: self._find_or_start(name, node))
-            answer = await handle.greet.remote()
-        except (RayError, ValueError) as error:  # the latter if it dies while it is looked up
+            actor = await in_background(lambda: self._find_or_start(name, node))
+            answer = await actor.greet.remote()
+            if isinstance(answer, HitgridError):
+                self._complain(f"{name} cannot start: {answer.detail}")
+                return
+            if answer != (VERSION, self._settings):
+                kept = f"keeps its version and limits until its node restarts: {answer}"
+                self._complain(f"{name} {kept}")
+            if not hasattr(actor, "invite"):
+                self._complain(f"{name} is of an older hitgrid; restart its node")
+            elif invitation := await actor.invite.remote():
+                self.reachable[name] = Member(actor, await self._caller_to(name, invitation))
+        except (RayError, OSError, ValueError) as error:  # the last if it dies during the look-up
             self._complain(f"{name} does not answer: {' '.join(str(error).split())}")
-            return
         finally:
             del self._greetings[name]
-        if isinstance(answer, HitgridError):
-            self._complain(f"{name} cannot start: {answer.detail}")
-            return
-        if answer != (VERSION, self._settings):
-            self._complain(f"{name} keeps its version and limits until its node restarts: {answer}")
-        self.reachable[name] = handle
 
-    def _find_or_start(self, name: str, node: str) -> Handle:
+    async def _caller_to(self, name: str, invitation: Invitation) -> Caller:
+        if old := self._callers.get(name):
+            if old.invitation == invitation and old.link.is_open:
+                return old
+            old.link.close()
+        self._callers[name] = caller = await Caller.connect(invitation)
+        return caller
+
+    def _find_or_start(self, name: str, node: str) -> Any:
         # A host ends with its node. Its worlds then spread over hosts that are already warm.
         on_node = NodeAffinitySchedulingStrategy(node, soft=False)
         actor = _ACTOR.options(name=name, get_if_exists=True, scheduling_strategy=on_node)
