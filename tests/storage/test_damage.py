@@ -9,7 +9,7 @@ import pytest
 from hitgrid import Client, StorageError
 from hitgrid.cli import app
 from hitgrid.errors import NotFoundError
-from hitgrid.storage.layout import FILE_NAME
+from hitgrid.storage.layout import FILE_NAME, PAGE_BYTES
 from hitgrid.storage.sqlite import SqliteStore
 from hitgrid.storage.store import CHANGE, Record
 
@@ -99,18 +99,18 @@ def test_a_backup_carries_the_others(open_store, tmp_path, capsys):
 
 def test_a_backup_saves_what_a_ruined_page_has_spared(tmp_path):
     with closing(SqliteStore(tmp_path / "data")) as store:
-        fill(store, *(f"w{number:02}" for number in range(40)))
+        fill(store, *(f"w{number:02}" for number in range(160)))
         worlds = contents(store)
     file = tmp_path / "data" / FILE_NAME
     data = bytearray(file.read_bytes())
-    page = data.index(worlds["w20"][0].data[:60]) // 4096 * 4096
-    data[page : page + 4096] = bytes(4096)
+    page = data.index(worlds["w20"][0].data[:60]) // PAGE_BYTES * PAGE_BYTES
+    data[page : page + PAGE_BYTES] = bytes(PAGE_BYTES)
     file.write_bytes(data)
     assert hitgrid("verify", "--data-dir", tmp_path / "data") == 1
     assert hitgrid("backup", tmp_path / "copy", "--data-dir", tmp_path / "data") == 1
     with closing(SqliteStore(tmp_path / "copy")) as copy:
         saved = contents(copy)
-    assert 30 < len(saved) < 40
+    assert 120 < len(saved) < 160
     assert saved == {name: worlds[name] for name in saved}
 
 

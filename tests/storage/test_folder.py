@@ -1,6 +1,7 @@
 """The data folder: its lock, its size, damage and backups."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,10 +12,11 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from cluster.rig import until
 
 from hitgrid.errors import StorageError
 from hitgrid.storage.backup import back_up
-from hitgrid.storage.layout import FILE_NAME, read_only_uri
+from hitgrid.storage.layout import FILE_NAME, PAGE_BYTES, read_only_uri
 from hitgrid.storage.sqlite import SqliteStore
 from hitgrid.storage.store import CHANGE, SNAPSHOT, Record
 from hitgrid.storage.sweeper import Sweeper
@@ -24,6 +26,7 @@ from .stored import BALL, contents, fill, ids_in, loaded, new_world
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2] / "service")}
 LARGE = np.random.default_rng(0).bytes(3_000_000)
+THIRD_PAGE = 2 * PAGE_BYTES
 RECORDS = [Record(0, SNAPSHOT, LARGE), Record(1, CHANGE, b"marked"), Record(2, CHANGE, b"last")]
 
 
@@ -64,7 +67,10 @@ def by_bytes(change):
         (by_sql("UPDATE records SET world = 'x'"), "checksum"),
         (by_bytes(lambda data: data.replace(b"marked", b"narked")), "checksum"),
         (by_bytes(lambda data: data[: len(data) // 2]), "damaged"),
-        (by_bytes(lambda data: data[:8192] + bytes(8192) + data[16384:]), "damaged"),
+        (
+            by_bytes(lambda data: data[:THIRD_PAGE] + bytes(THIRD_PAGE) + data[2 * THIRD_PAGE :]),
+            "damaged",
+        ),
         (by_bytes(lambda _: b"some other file" * 99), "not a database"),
         (by_bytes(lambda _: b""), "empty"),
     ],
@@ -101,7 +107,26 @@ def test_space_comes_back(tmp_path):
         store.delete(leases[0])
         assert 12e6 < size() < 13e6
         store.compact(leases[1], Record(0, SNAPSHOT, b"small"))
-        assert size() < 2e5
+        assert size() < 40 * PAGE_BYTES  # of which the reserve is 24
+
+
+def test_a_large_write_reaches_the_file_with_no_further_call(tmp_path):
+    with closing(SqliteStore(tmp_path)) as store:
+        store.create("w", RECORDS)
+        until(lambda: (tmp_path / FILE_NAME).stat().st_size > len(LARGE), 30)
+
+
+def test_a_file_with_smaller_pages_is_written_as_it_is(tmp_path):
+    shutil.copy(Path(__file__).parent / "data/format-2" / FILE_NAME, tmp_path)
+    with closing(SqliteStore(tmp_path)) as store:
+        before = contents(store)
+        fill(store, "w")
+        expected = before | {"w": store.find("w").checked()}
+    back_up(tmp_path, tmp_path / "copy")
+    for folder, page_bytes in (tmp_path, 4096), (tmp_path / "copy", PAGE_BYTES):
+        assert read_all(folder) == expected
+        with closing(sqlite3.connect(folder / FILE_NAME)) as connection:
+            assert connection.execute("PRAGMA page_size").fetchall() == [(page_bytes,)]
 
 
 def test_a_backup_under_writes_is_one_moment(tmp_path):

@@ -17,12 +17,16 @@ from hitgrid.storage.store import Found, Record, checksum
 FILE_NAME = "worlds.sqlite3"
 FORMAT = 2
 CHUNK_BYTES = 2 << 20
+PAGE_BYTES = 16 << 10
+"""Of a new file; any size can be read. SQLite logs a page with two system calls, so its own 4 KiB
+make a large write twice as slow. Larger ones still would slow the small writes."""
 TOMBSTONE = 2**63 - 1
 """A record of this version marks a world as deleted, until its rows have all been dropped."""
 _APPLICATION = int.from_bytes(b"hitg", "big")
 
 # A record's data is in its own row, or else in the chunks that have its `bulk` number.
 _TABLES = f"""
+PRAGMA page_size = {PAGE_BYTES};
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};

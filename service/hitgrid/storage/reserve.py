@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
-_LEAST_BYTES = 96 << 10
-_SHARE = 128  # freeing pages rewrites about one in 400 of them
+from hitgrid.storage.layout import PAGE_BYTES
+
+_LEAST_BYTES = 24 * PAGE_BYTES
+_SHARE = 128  # freeing pages rewrites at most one in 400 of them
 
 
 class Reserve:

@@ -17,6 +17,7 @@ from hitgrid.storage.sweeper import Sweeper
 from hitgrid.storage.writer import Writer
 
 _SPARE_RATIO = 6  # journals soon refill this many free pages for each one that is in use
+_LARGE_RECORD = 1 << 20
 _TOMBSTONE = Record(layout.TOMBSTONE, "deleted", b"")
 
 
@@ -133,6 +134,8 @@ class SqliteStore:
         except BaseException:
             self._sweeper.sweep_after_failure()
             raise
+        if any(len(each.data) >= _LARGE_RECORD for each in records):
+            self._writer.checkpoint_soon()
 
     def _stage(self, record: Record, until: ExitStack) -> int | None:
         """Commit a large record's chunks one at a time, so that other worlds get in between.

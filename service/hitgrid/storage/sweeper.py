@@ -10,7 +10,7 @@ from hitgrid.storage import layout
 from hitgrid.storage.writer import Writer
 
 _LARGEST_STEP = 512  # rows or pages
-_SPARE_PAGES = 1024
+_SPARE_PAGES = (4 << 20) // layout.PAGE_BYTES
 # The tombstone goes last. Without it, the name is a new world's.
 _OLDEST_ROWS = f"""rowid IN (
     SELECT rowid FROM records WHERE world = ?1

@@ -13,7 +13,9 @@ from hitgrid.errors import StorageError
 from hitgrid.storage.reserve import Reserve
 
 Result = TypeVar("Result")
-_LOG_BYTES_KEPT = 8 << 20
+_FULL_LOG_BYTES = 8 << 20  # the commit that reaches this moves the log into the file itself
+_LOG_BYTES_KEPT = 12 << 20
+_CACHE_KIB = 4096  # holds a chunk, so that no page is logged twice
 _DISK_ERRORS = sqlite3.Error, OSError
 
 
@@ -38,6 +40,7 @@ class Writer:
         self._turns = threading.Condition()
         self._waiting: list[_Job] = []
         self._leader: _Job | None = None
+        self._is_checkpoint_due = False
 
     def commit(
         self, change: Callable[[sqlite3.Connection], Result], *, frees: bool = False
@@ -76,6 +79,15 @@ class Writer:
             pages, free = self._connect().execute(query).fetchone()
         return pages, free
 
+    def checkpoint_soon(self) -> None:
+        """Move the log into the file on another thread, so that no reply waits for the disk.
+
+        It uses this connection: before SQLite 3.51.3, a checkpoint by another can lose a commit.
+        """
+        if not self._is_checkpoint_due:
+            with suppress(RuntimeError, MemoryError):  # a later commit does it
+                threading.Thread(target=self._checkpoint, name="hitgrid-checkpoint").start()
+
     def empty_log(self) -> None:
         """Move the log into the file and cut both to size, unless a backup is reading them."""
         with self.lock:
@@ -87,6 +99,12 @@ class Writer:
         with self.lock:
             if self._connection:
                 self._connection.close()
+
+    def _checkpoint(self) -> None:
+        self._is_checkpoint_due = True
+        with self.lock, suppress(*_DISK_ERRORS, MemoryError):
+            self._is_checkpoint_due = False
+            self._connect().execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def _leave(self, job: _Job, group: list[_Job], error: BaseException | None) -> None:
         """If the leader was cut short, all in its group are told so."""
@@ -152,8 +170,10 @@ class Writer:
                 PRAGMA fullfsync = {self._fsync};
                 PRAGMA secure_delete = OFF;
                 PRAGMA journal_size_limit = {_LOG_BYTES_KEPT};
+                PRAGMA cache_size = -{_CACHE_KIB};
             """)
             [self._page_bytes] = connection.execute("PRAGMA page_size").fetchone()
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_FULL_LOG_BYTES // self._page_bytes}")
             self._connection = connection
         return self._connection
 
