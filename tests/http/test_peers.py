@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from contextlib import ExitStack
-from http.client import HTTPResponse
+from http.client import HTTPResponse, parse_headers
 from time import monotonic, sleep
 
 import pytest
@@ -90,6 +90,34 @@ def test_stalled_peers_are_dropped_and_steady_or_idle_ones_are_not(tight):
         assert reply_on(steady)[0] == reply_on(idle)[0] == 200
         idle.sendall(head(0))
         assert reply_on(idle)[0] == 200
+
+
+def test_an_idle_connection_is_closed_with_nothing_said(serve):
+    impatient = (
+        "import sys; from hitgrid.cli import main; from hitgrid.server import process;"
+        "process._KEEP_ALIVE_SECONDS = 1; del sys.argv[1:4]; main()"
+    )
+    with serve(launcher=[sys.executable, "-c", impatient]) as server:
+        for path, status in (f"{SEA}/update", 200), ("/nowhere", 404):
+            with server.connect(head(0, path=path)) as connection:
+                assert reply_on(connection)[0] == status
+                assert connection.recv(1) == b""
+
+
+def test_requests_sent_without_waiting_are_answered_in_order(tight):
+    picks = json.dumps(PICK.example).encode()
+    pick = head(len(picks), path=f"{SEA}/pick") + picks
+    sent = [head(0), pick, head(1, path=f"{SEA}/pick") + b"{", pick, head(0, "Connection: close")]
+    with tight.connect(b"".join(sent)) as connection, connection.makefile("rb") as stream:
+        replies = []
+        while start := stream.readline():
+            fields = parse_headers(stream)
+            assert fields["date"]
+            body = json.loads(stream.read(int(fields["content-length"])))
+            replies.append((int(start.split()[1]), body.get("version"), fields["connection"]))
+    first = replies[0][1]
+    same = (200, first, None)
+    assert replies == [same, same, (422, None, None), same, (200, first + 1, "close")]
 
 
 def test_a_peer_that_stops_reading_is_dropped(tight):
