@@ -32,7 +32,7 @@ x-ray: &ray
     args:
       EXTRAS: cluster
   init: true
-  shm_size: 2g # large bodies and replies pass through it
+  shm_size: 2g # Ray's object store, through which long lists of events and of worlds pass
 
 x-node: &node
   <<: *ray

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from time import sleep
 from typing import Any
 
+import msgspec
 import ray
 
 from hitgrid import jit
@@ -97,7 +98,8 @@ class HostActor:
     async def _call(self, head: list[Any], body: bytes) -> bytes:
         world, operation, query, path, body_format, reply_format, terms = head
         payload = Payload(body, query, path, Format(body_format), Format(reply_format))
-        return await self._host().call(world, operation, payload, Guest(*terms) if terms else None)
+        guest = msgspec.convert(terms, Guest) if terms else None
+        return await self._host().call(world, operation, payload, guest)
 
     def _host(self) -> LocalHost:
         """Checking on arrival is enough: no other host can have answered a write before then."""
