@@ -138,20 +138,14 @@ class Engine:
             return self._batch(request.checked(self.state.limits), keep)  # type: ignore[return-value]
         if operation.writes:
             request = imports.without_file(request, self.state.limits)
-        elif not (self.observer and type(request) is Pick and request.notify):
+            return self._write_alone(operation, request, keep)  # type: ignore[no-any-return]
+        if not (self.observer and type(request) is Pick and request.notify):
             return self._read(_HANDLERS[operation], request)  # type: ignore[no-any-return]
         wait_until_free(self.lock)
-        with self.lock:
-            state = self._alone()
-            if type(request) is Pick:  # so that its event comes in its turn among the writes'
-                picked = picking.pick(state, request)
-                _announce_hit(self._announce, picked, request.tag, subject)
-                return picked  # type: ignore[return-value]
-            try:
-                return self._write(operation, request, keep)  # type: ignore[no-any-return]
-            except BaseException as error:
-                self._clear_up(error)
-                raise
+        with self.lock:  # so that its event comes in its turn among the writes'
+            picked = picking.pick(self._alone(), request)
+            _announce_hit(self._announce, picked, request.tag, subject)
+            return picked  # type: ignore[return-value]
 
     def _batch(self, batch: Batch, keep: Callable[[Write], None] | None) -> Batched:
         """The write's event waits for the queries, since whoever hears of it may write too."""
@@ -162,16 +156,11 @@ class Engine:
         def ask() -> None:
             results.extend(self._read(_answer_each, batch.calls[1:]))
 
-        wait_until_free(self.lock)
-        with self.lock:
-            self._alone()
-            try:
-                reply = self._write(write.operation, write.request, keep, ask)
-            except BaseException as error:
-                self._clear_up(error)
-                if isinstance(error, HitgridError):
-                    write.blame(error)
-                raise
+        try:
+            reply = self._write_alone(write.operation, write.request, keep, ask)
+        except HitgridError as error:
+            write.blame(error)
+            raise
         return Batched([reply, *results])
 
     def _read(self, handler: Handler, request: object) -> Any:
@@ -208,7 +197,7 @@ class Engine:
         with self._applying:
             self.state.recover()
 
-    def _write(
+    def _write_alone(
         self,
         operation: Operation[Any],
         request: RequestModel,
@@ -216,6 +205,22 @@ class Engine:
         then: Callable[[], None] | None = None,
     ) -> Any:
         """`then` is called once it stands, and before its event."""
+        wait_until_free(self.lock)
+        with self.lock:
+            self._alone()
+            try:
+                return self._write(operation, request, keep, then)
+            except BaseException as error:
+                self._clear_up(error)
+                raise
+
+    def _write(
+        self,
+        operation: Operation[Any],
+        request: RequestModel,
+        keep: Callable[[Write], None] | None,
+        then: Callable[[], None] | None,
+    ) -> Any:
         state = self.state
         guards = _guards_in(request)
         request_id = None
