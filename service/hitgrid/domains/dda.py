@@ -7,7 +7,16 @@ import numpy as np
 from hitgrid.arrays import Integers
 from hitgrid.domains.cells import Cell, Cells, box_at, cell_of, cells_at, entries_in, is_flat
 from hitgrid.domains.entries import ROW_SHIFT, STEPS, fields, meets, probe_for
-from hitgrid.domains.hit_lists import COLUMNS, DISTANCE, MISSED, Hit, HitRows, cut_back, put_hit
+from hitgrid.domains.hit_lists import (
+    COLUMNS,
+    DISTANCE,
+    MISSED,
+    Hit,
+    HitRows,
+    beats,
+    cut_back,
+    put_hit,
+)
 from hitgrid.domains.occupancy import TIER_BITS, Occupancy, empty_tiers, occupancy_at
 from hitgrid.domains.outlooks import UNSEEN, Outlook, sight_of
 from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at, cast_at_cut
@@ -201,6 +210,6 @@ def _try(
         count = cut_back(out_all, count + 1, keys)
         reach = out_all[count - 1, DISTANCE] if 2 * count == len(out_all) else best.distance
         return Hit(MISSED, reach, ZERO, NO_TRIANGLE), count
-    if distance < best.distance or best.slot == MISSED or keys[slot] < keys[best.slot]:
+    if beats(slot, distance, best.slot, best.distance, keys):
         return Hit(slot, distance, normal, triangle), count
     return best, count

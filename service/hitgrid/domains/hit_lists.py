@@ -26,6 +26,12 @@ class Hit(NamedTuple):
 
 
 @inline
+def beats(slot: int, distance: float, best_slot: int, best: float, keys: Keys) -> bool:
+    """Whether a hit that is no farther than the best so far takes its place."""
+    return bool(distance < best or best_slot == MISSED or keys[slot] < keys[best_slot])
+
+
+@inline
 def put_hit(hits: HitRows, row: int, hit: Hit, ray: Ray) -> None:
     hits[row, DISTANCE], hits[row, SLOT], hits[row, TRIANGLE] = hit.distance, hit.slot, hit.triangle
     point, normal = (

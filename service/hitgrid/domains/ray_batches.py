@@ -10,8 +10,8 @@ from hitgrid.domains.dda import cast_ray, list_hits
 from hitgrid.domains.hit_lists import COLUMNS, MISSED, HitRows
 from hitgrid.domains.outlooks import Questions, outlook_of, row_in
 from hitgrid.geometry.queries.ray import Ray, facing
-from hitgrid.geometry.vectors import along, load, splat, store, unit
-from hitgrid.jit import inline, kernel, metered, prefetch, scratch
+from hitgrid.geometry.vectors import Vec, along, load, splat, store, unit
+from hitgrid.jit import inline, kernel, metered, prefetch, scratch, unsigned
 
 _AHEAD = 2  # rays
 _new_hits = scratch(np.float64, 1, COLUMNS)
@@ -34,8 +34,13 @@ class FirstHits(NamedTuple):
 
 
 @inline
+def origin_at(rays: Rays, row: int) -> Vec:
+    return load(rays.origins, row_in(rays.origins, row))
+
+
+@inline
 def _ray_at(rays: Rays, row: int) -> tuple[Ray, float]:
-    origin, direction = load(rays.origins, row_in(rays.origins, row)), load(rays.directions, row)
+    origin, direction = origin_at(rays, row), load(rays.directions, row)
     reach = rays.reaches[row_in(rays.reaches, row)]
     return Ray(origin, unit(direction), rays.exits, rays.backfaces), reach
 
@@ -65,15 +70,21 @@ def cast_many(
         out_hits.triangles[row], work = hit.triangle, metered(work, 500)
         store(out_hits.normals, row, hit.normal)
     for row in rows:
-        point = normal = splat(math.nan)
-        if out_hits.slots[row] == MISSED:
-            out_hits.distances[row] = math.inf
-        else:
-            ray, _ = _ray_at(rays, row)
-            point = along(ray.origin, ray.direction, out_hits.distances[row])
-            normal = facing(load(out_hits.normals, row), ray.direction)
-        store(out_hits.points, row, point)
-        store(out_hits.normals, row, normal)
+        ray, _ = _ray_at(rays, row)
+        finish_hit(out_hits, row, ray.origin, ray.direction)
+
+
+@inline
+def finish_hit(out_hits: FirstHits, row: int, origin: Vec, direction: Vec) -> None:
+    """Give a row its point and its unit normal, or the marks of a miss."""
+    point = normal = splat(math.nan)
+    if out_hits.slots[unsigned(row)] == MISSED:
+        out_hits.distances[unsigned(row)] = math.inf
+    else:
+        point = along(origin, direction, out_hits.distances[unsigned(row)])
+        normal = facing(load(out_hits.normals, row), direction)
+    store(out_hits.points, row, point)
+    store(out_hits.normals, row, normal)
 
 
 @kernel

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from hitgrid.arrays import Array, Vectors
+from hitgrid.arrays import Array, Singles, Vectors
 from hitgrid.jit.decorators import Function
 
 WIDTH = 8
@@ -29,6 +29,7 @@ class _LanesType(numba.types.Type):  # type: ignore[misc]
 
 
 _FLOATS, _INTEGERS, _FLAGS = map(_LanesType, (numba.float64, numba.int64, numba.boolean))
+_SINGLES = _LanesType(numba.float32)
 
 
 @register_model(_LanesType)
@@ -39,6 +40,8 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _kind_of(*operands: Any) -> _LanesType:
+    if _SINGLES in operands:
+        return _SINGLES
     elements = [getattr(operand, "element", operand) for operand in operands]
     if any(isinstance(element, numba.types.Float) for element in elements):
         return _FLOATS
@@ -74,7 +77,7 @@ def _define(operation: Any, on_integers: str, on_floats: str | None = None) -> N
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         a, b = _spread(context, builder, signature.args, args)
-        floats = _kind_of(*signature.args) == _FLOATS
+        floats = _kind_of(*signature.args) in (_FLOATS, _SINGLES)
         if compares:
             return (builder.fcmp_ordered if floats else builder.icmp_signed)(on_integers, a, b)
         return getattr(builder, str(on_floats) if floats else on_integers)(a, b)
@@ -89,6 +92,7 @@ def _define(operation: Any, on_integers: str, on_floats: str | None = None) -> N
 _define(operator.add, "add", "fadd")
 _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "sdiv", "fdiv")  # for floats only
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.xor, "xor")
@@ -147,6 +151,20 @@ def lanes_at(array: Array, start: int) -> Lanes:
     return array[start + np.arange(WIDTH)].astype("f8" if array.dtype.kind == "f" else "i8")
 
 
+def _load_singles(_: Any, array: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, stored = _address(context, builder, signature, args)
+        return builder.load(pointer, typ=stored, align=1)
+
+    return _SINGLES(array, start), build
+
+
+@_compiled_as(_load_singles)
+def singles_at(array: Singles, start: int) -> Lanes:
+    """Eight elements that stay in single precision, as does all that is made of them."""
+    return array[start + np.arange(WIDTH)]
+
+
 def _load_rows(_: Any, array: Any, start: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, args[0])
@@ -200,6 +218,10 @@ def lane_numbers() -> Lanes:
 
 
 def _select(_: Any, flags: Any, a: Any, b: Any) -> Any:
+    if not any(isinstance(operand, _LanesType) for operand in (flags, a, b)):
+        kind = _kind_of(a, b).element
+        return kind(flags, kind, kind), lambda _, builder, __, args: builder.select(*args)
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(args[0], *_spread(context, builder, signature.args[1:], args[1:]))
 
@@ -208,8 +230,58 @@ def _select(_: Any, flags: Any, a: Any, b: Any) -> Any:
 
 @_compiled_as(_select)
 def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
-    """`a` in the flagged lanes, and `b` in the others."""
-    return np.where(flags, a, b)
+    """`a` in the flagged lanes, and `b` in the others. Plain numbers give a plain number."""
+    return np.where(flags, a, b)[()]
+
+
+def _exchanged(builder: Any, lanes: Any, distance: int) -> Any:
+    """Each lane has the value of the one whose number differs from its own by these bits."""
+    places = ir.VectorType(cgutils.int32_t, WIDTH)([lane ^ distance for lane in range(WIDTH)])
+    return builder.shuffle_vector(lanes, lanes, places)
+
+
+def _highest(_: Any, lanes: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        values = args[0]
+        for distance in (4, 2, 1):
+            others = _exchanged(builder, values, distance)
+            values = builder.select(builder.fcmp_ordered("<", others, values), values, others)
+        return builder.extract_element(values, cgutils.int32_t(0))
+
+    return numba.float64(lanes), build
+
+
+@_compiled_as(_highest)
+def highest(lanes: Lanes) -> float:
+    """The greatest of eight doubles, none of which is NaN."""
+    return float(lanes.max())
+
+
+def _rank(_: Any, flags: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        words = ir.VectorType(cgutils.int32_t, WIDTH)
+        keys = builder.bitcast(builder.fptrunc(args[1], context.get_value_type(_SINGLES)), words)
+        keys = builder.or_(builder.and_(keys, words([-WIDTH] * WIDTH)), words([*range(WIDTH)]))
+        keys = builder.select(args[0], keys, words([-1] * WIDTH))
+        for distance, side in ((1, 1), (3, 2), (1, 1), (7, 4), (2, 2), (1, 1)):  # a bitonic sort
+            others = _exchanged(builder, keys, distance)
+            most = _call(builder, f"llvm.smax.v{WIDTH}i32", keys, others)
+            least = _call(builder, f"llvm.smin.v{WIDTH}i32", keys, others)
+            places = words([lane + WIDTH * bool(lane & side) for lane in range(WIDTH)])
+            keys = builder.shuffle_vector(most, least, places)
+        return builder.zext(keys, context.get_value_type(_INTEGERS))
+
+    return _INTEGERS(flags, lanes), build
+
+
+@_compiled_as(_rank)
+def ranked(flags: Lanes, lanes: Lanes) -> Lanes:
+    """A key for each flagged lane, the greatest first, and then anything. None may be negative.
+
+    A key is the bits of the value in single precision, with the lane's number for the last three.
+    """
+    keys = lanes.astype(np.float32).view(np.int32) & -WIDTH | np.arange(WIDTH)
+    return np.sort(np.where(flags, keys, -1))[::-1]
 
 
 def _compress(_: Any, flags: Any, lanes: Any) -> Any:

@@ -78,12 +78,16 @@ def _set_box(node: Any, low: Vec, high: Vec) -> None:
 
 
 def build_tree(
-    vertices: Vectors, triangles: Array, centre: Vec, radius: float = 0.0
+    vertices: Vectors,
+    triangles: Array,
+    centre: Vec,
+    radius: float = 0.0,
+    leaf_faces: int = LEAF_FACES,
 ) -> tuple[Array, Array]:
     """The nodes, root first, and the triangles' rows in the order that leaves refer to."""
     items, nodes = np.empty(len(triangles), NODE), np.empty(2 * len(triangles), NODE)
     _box_triangles(vertices, triangles, centre, radius, items)
-    count = _build(items, nodes)
+    count = _build(items, leaf_faces, nodes)
     return nodes[:count], items["first"].copy()
 
 
@@ -119,7 +123,7 @@ def _box_triangles(
 
 
 @kernel
-def _build(items: Array, nodes: Array) -> int:
+def _build(items: Array, leaf_faces: int, nodes: Array) -> int:
     nodes[0]["first"], nodes[0]["count"] = 0, len(items)
     tasks, waiting, count = _new_tasks(), 1, 1
     tasks[0, 0], tasks[0, 1] = 0, 0
@@ -130,7 +134,7 @@ def _build(items: Array, nodes: Array) -> int:
         own = items[start : start + node["count"]]
         low, high, least, most = _bounds(own)
         _set_box(node, low, high)
-        if len(own) <= LEAF_FACES:
+        if len(own) <= leaf_faces:
             continue
         left = _partition(own, least, most) if depth < _BALANCED_FROM else 0
         left = left if 0 < left < len(own) else len(own) // 2

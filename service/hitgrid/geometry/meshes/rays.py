@@ -1,168 +1,52 @@
-"""A ray against a mesh, in the mesh's own coordinates.
-
-The triangle test is the watertight one of Woop, Benthin and Wald (2013): neighbours compute the
-same number, with opposite signs, for the edge that they share, so no ray slips between them.
-"""
+"""One ray against a mesh, in the mesh's own coordinates."""
 
 import math
 from typing import Any
 
-import numpy as np
-
-from hitgrid.arrays import Array, Singles
 from hitgrid.geometry.bodies import model_at, points_in
 from hitgrid.geometry.convex.rays import Chord, hits, settled, through_capsule, through_sphere
-from hitgrid.geometry.convex.simplex import triangle_normal
 from hitgrid.geometry.meshes.bvh import corners_of, faces_in
-from hitgrid.geometry.meshes.bvh8 import MOST_WAITING, ROOT, faces_of, nearest_last, nodes_in
+from hitgrid.geometry.meshes.bvh8 import faces_of, nodes_in
 from hitgrid.geometry.meshes.pieces import frame_along
+from hitgrid.geometry.meshes.slabs import (
+    last_entry,
+    latest,
+    new_stack,
+    open_node,
+    pop,
+    slabs_of,
+    start_stack,
+)
+from hitgrid.geometry.meshes.watertight import (
+    NO_RANK,
+    comes_first,
+    normal_of,
+    number_and_row,
+    rank_of,
+    ray_frame,
+    time_on_triangle,
+)
 from hitgrid.geometry.vectors import (
-    IDENTITY,
     ZERO,
-    Basis,
     Vec,
     along,
     apply,
     apply_transposed,
     as_vec,
-    dot,
-    greater,
-    largest,
     length,
     lesser,
     load,
-    longest_axis,
-    rates,
-    smallest,
     sub,
-    times,
 )
-from hitgrid.jit import (
-    WIDTH,
-    Lanes,
-    bits_of,
-    count_bits,
-    flagged_first,
-    inline,
-    lanes_at,
-    linked,
-    metered,
-    prefetch,
-    put_lanes,
-    routine,
-    scratch,
-    unsigned,
-    where,
-    wide,
-)
+from hitgrid.jit import inline, linked, metered, unsigned
 
-_new_parts = scratch(np.int64, MOST_WAITING)
-_new_times = scratch(np.float64, MOST_WAITING)
+FARTHEST = 1e300  # stands for no limit, where infinity stands for a miss
 
 
 @inline
-def _ray_frame(direction: Vec) -> Basis:
-    """Takes an offset from the ray's start to two distances across the ray, and a time along it."""
-    z = longest_axis(direction)
-    x, y = (z + 1) % 3, (z + 2) % 3
-    return (
-        along(IDENTITY[x], IDENTITY[z], -direction[x] / direction[z]),
-        along(IDENTITY[y], IDENTITY[z], -direction[y] / direction[z]),
-        times(IDENTITY[z], 1 / direction[z]),
-    )
-
-
-@inline
-def _side(p: Vec, q: Vec) -> float:
-    return p[0] * q[1] - p[1] * q[0]
-
-
-@inline
-def _span(p: Vec, q: Vec) -> float:
-    return abs(p[0] - q[0]) + abs(p[1] - q[1])
-
-
-@inline
-def _time_on_triangle(a: Vec, b: Vec, c: Vec, slack: float) -> tuple[float, bool]:
-    """When the ray meets a triangle in its frame, and whether it sees the triangle edge on."""
-    sides = _side(b, c), _side(c, a), _side(a, b)
-    doubt = 2 * slack * (_span(a, b) + _span(b, c) + slack)
-    if smallest(sides) < -doubt and largest(sides) > doubt:
-        return math.inf, False
-    area = sides[0] + sides[1] + sides[2]
-    edge_on = abs(area) <= 4 * doubt
-    if smallest(sides) <= doubt and largest(sides) >= -doubt:
-        first, last = _times_on_rim(a, b, c, slack)
-        if first <= last:
-            return greater(first, 0.0) if last >= 0 else math.inf, edge_on
-        if (smallest(sides) < 0 < largest(sides)) or area == 0 or not _around_ray(a, b, c):
-            return math.inf, edge_on
-    time = a[2] + (sides[1] * (b[2] - a[2]) + sides[2] * (c[2] - a[2])) / area
-    return time + 0.0 if time >= 0 else math.inf, edge_on
-
-
-@inline
-def _around_ray(a: Vec, b: Vec, c: Vec) -> bool:
-    xs, ys = (a[0], b[0], c[0]), (a[1], b[1], c[1])
-    return smallest(xs) <= 0 <= largest(xs) and smallest(ys) <= 0 <= largest(ys)
-
-
-@routine
-def _times_on_rim(a: Vec, b: Vec, c: Vec, slack: float) -> tuple[float, float]:
-    """The first and last time that the ray is on an edge. This is what lets a grazing ray hit."""
-    first, last = math.inf, -math.inf
-    for _ in range(3):
-        # In a fixed order, so that both triangles on an edge get the same time, and tie.
-        p, q = (a, b) if a < b else (b, a)
-        edge = sub(q, p)
-        share = -(p[0] * edge[0] + p[1] * edge[1]) / (edge[0] ** 2 + edge[1] ** 2)
-        point = a if _span(a, ZERO) <= slack else along(p, edge, share)
-        if _span(a, ZERO) <= slack or (0 < share < 1 and _span(point, ZERO) <= slack):
-            first, last = lesser(first, point[2]), greater(last, point[2])
-        a, b, c = b, c, a
-    return first, last
-
-
-@inline
-def _slab(
-    child_bounds: Singles, axis: int, start: Vec, rate: Vec, spare: float
-) -> tuple[Lanes, Lanes]:
-    """When the ray enters and leaves each child's box along one axis."""
-    backwards = 3 * (rate[axis] < 0)
-    near = lanes_at(child_bounds, (axis + backwards) * WIDTH)
-    far = lanes_at(child_bounds, (axis + 3 - backwards) * WIDTH)
-    lead = math.copysign(spare, rate[axis])
-    return (near - (start[axis] + lead)) * rate[axis], (far - (start[axis] - lead)) * rate[axis]
-
-
-@inline
-def _entries(
-    child_bounds: Singles, start: Vec, rate: Vec, spare: float, reach: float
-) -> tuple[Lanes, Lanes]:
-    """When the ray enters each child's box, and whether it does."""
-    enter, leave = _slab(child_bounds, 0, start, rate, spare)
-    for axis in (1, 2):
-        also_enter, also_leave = _slab(child_bounds, axis, start, rate, spare)
-        enter = where(enter < also_enter, also_enter, enter)
-        leave = where(also_leave < leave, also_leave, leave)
-    enter = where(enter < 0.0, 0.0, enter)
-    return enter, (enter <= leave) & (enter <= reach)
-
-
-@inline
-def _fetch(model: Any, nodes: Array, part: int) -> None:
-    if part < 0 and model["face_corners"] == 1:
-        prefetch(points_in(model["vertices"]), faces_of(part)[0])
-    elif part < 0:
-        prefetch(faces_in(model["faces"]), faces_of(part)[0])
-    else:
-        for line in range(0, 8 * WIDTH, 16):
-            prefetch(nodes[unsigned(part)]["child_bounds"], line)
-
-
-@inline
-def _comes_first(time: float, number: int, best: float, best_number: int) -> bool:
-    return time < best or (time == best and not 0 <= best_number < number)
+def offset_in(model: Any, point: Vec) -> Vec:
+    """From the centre of a mesh, which its boxes are relative to."""
+    return sub(point, as_vec(model["centre"]))
 
 
 @linked
@@ -176,7 +60,7 @@ def _cast_at_round_leaf(
         points_in(model["vertices"]),
         model["radius"],
     )
-    (first, stop), best, normal, number = faces_of(part), math.inf, ZERO, -1
+    (first, stop), best, normal, best_rank = faces_of(part), math.inf, ZERO, NO_RANK
     for row in range(first, stop):
         if model["face_corners"] == 1:  # a cloud's face has the vertex in its own row
             chord = through_sphere(sub(start, load(vertices, row)), direction, radius, slack)
@@ -187,11 +71,10 @@ def _cast_at_round_leaf(
             continue
         enter, leave = settled(chord)
         time, outward = (enter, chord.enter_normal) if enter >= 0 else (leave, chord.leave_normal)
-        if (leave if exits else enter) >= 0 and _comes_first(
-            time, faces[row]["number"], best, number
-        ):
-            best, normal, number = time + 0.0, outward, wide(faces[row]["number"])
-    return best, normal if radius > 0 else ZERO, number
+        rank = rank_of(faces[row], row)
+        if (leave if exits else enter) >= 0 and comes_first(time, rank, best, best_rank):
+            best, normal, best_rank = time + 0.0, outward, rank
+    return best, normal if radius > 0 else ZERO, best_rank
 
 
 @inline
@@ -205,6 +88,49 @@ def _through_segment(point: Vec, direction: Vec, spine: Vec, radius: float, slac
 
 
 @linked
+def nearest_face(
+    address: int, start: Vec, direction: Vec, reach: float, slack: float, backfaces: bool
+) -> tuple[float, Vec, int]:
+    """The time and the rank of the first face within reach; between them, a round one's normal."""
+    model, stack, frame = model_at(address), new_stack(), ray_frame(direction)
+    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
+    slabs, clock = slabs_of(offset_in(model, start), direction, as_vec(model["half"]), slack)
+    best, normal, best_rank = lesser(reach, FARTHEST), ZERO, NO_RANK
+    until, depth, work = latest(clock, best), start_stack(stack), 0
+    while True:
+        part, depth = pop(nodes, stack, depth, last_entry(until))
+        if not depth:
+            return best, normal, best_rank
+        work = metered(work, 40)
+        if part >= 0:
+            depth = open_node(nodes, part, slabs, until, stack, depth)
+            continue
+        if model["face_corners"] < 3:
+            time, outward, rank = _cast_at_round_leaf(
+                address, part, start, direction, slack, backfaces
+            )
+            if comes_first(time, rank, best, best_rank):
+                best, normal, best_rank = time, outward, rank
+        else:
+            first, stop = faces_of(part)
+            for row in range(first, stop):
+                face = faces[unsigned(row)]
+                corners = corners_of(face, points_in(model["vertices"]))
+                time = time_on_triangle(corners, start, direction, frame, slack, backfaces)
+                if comes_first(time, rank_of(face, row), best, best_rank):
+                    best, best_rank = time, rank_of(face, row)
+        until = latest(clock, best)
+
+
+@inline
+def triangle_at(address: int, rank: int) -> tuple[Vec, int]:
+    """Its normal and its number."""
+    model, (number, row) = model_at(address), number_and_row(rank)
+    face = faces_in(model["faces"])[unsigned(row)]
+    return normal_of(corners_of(face, points_in(model["vertices"]))), number
+
+
+@inline
 def cast_at_mesh(
     address: int, start: Vec, direction: Vec, reach: float, slack: float, backfaces: bool
 ) -> tuple[float, Vec, int]:
@@ -212,48 +138,9 @@ def cast_at_mesh(
 
     The back of a ball or a capsule is where a ray that starts in it leaves it.
     """
-    model = model_at(address)
-    nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
-    vertices, frame, rate = points_in(model["vertices"]), _ray_frame(direction), rates(direction)
-    from_centre = sub(start, as_vec(model["centre"]))
-    waiting, entries, count = _new_parts(), _new_times(), 1
-    waiting[0], entries[0] = ROOT, 0.0
-    best, normal, number = lesser(reach, 1e300), ZERO, -1
-    work = 0
-    while count:
-        count, work = count - 1, metered(work, 40)
-        part = waiting[unsigned(count)]
-        if entries[unsigned(count)] > best:
-            continue
-        if part >= 0:
-            node = nodes[unsigned(part)]
-            enter, met = _entries(node["child_bounds"], from_centre, rate, 4 * slack, best)
-            put_lanes(waiting, count, flagged_first(met, lanes_at(node["parts"], 0)))
-            put_lanes(entries, count, flagged_first(met, enter))
-            first, count = count, count + count_bits(bits_of(met))
-            if count > first + 1:
-                nearest_last(waiting, entries, first, count)
-                for at in range(first, count - 1):
-                    _fetch(model, nodes, waiting[unsigned(at)])
-            continue
-        if model["face_corners"] < 3:
-            time, outward, face = _cast_at_round_leaf(
-                address, part, start, direction, slack, backfaces
-            )
-            if _comes_first(time, face, best, number):
-                best, normal, number = time, outward, face
-            continue
-        first, stop = faces_of(part)
-        for row in range(first, stop):
-            a, b, c = corners_of(faces[unsigned(row)], vertices)
-            time, edge_on = _time_on_triangle(
-                apply_transposed(frame, sub(a, start)),
-                apply_transposed(frame, sub(b, start)),
-                apply_transposed(frame, sub(c, start)),
-                slack,
-            )
-            if _comes_first(time, faces[row]["number"], best, number):
-                outward = triangle_normal(a, b, c)
-                if backfaces or edge_on or dot(outward, direction) < 0:
-                    best, normal, number = time, outward, wide(faces[row]["number"])
-    return best if number >= 0 else math.inf, normal, number
+    time, normal, rank = nearest_face(address, start, direction, reach, slack, backfaces)
+    if rank == NO_RANK:
+        return math.inf, ZERO, -1
+    if model_at(address)["face_corners"] == 3:
+        normal = triangle_at(address, rank)[0]
+    return time, normal, number_and_row(rank)[0]

@@ -110,6 +110,12 @@ def local_ray(body: Body, direction: Vec) -> tuple[Basis, Vec, Vec, float]:
     return to_local, start, apply(to_local, direction), 8 * EPSILON * rounding
 
 
+@inline
+def has_triangles(bodies: Bodies, slot: int) -> bool:
+    """Whether what stands for an object is a mesh of triangles."""
+    return bool(bodies.form[slot] == MESH and model_at(bodies.model[slot])["face_corners"] == 3)
+
+
 @linked
 def _cast_at_body(body: Body, ray: Ray, reach: float) -> RayHit:
     to_local, start, direction, slack = local_ray(body, ray.direction)

@@ -1,24 +1,31 @@
 """The `raycast` query."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from hitgrid.arrays import Array, Integers
 from hitgrid.domains import hit_lists
-from hitgrid.domains.bundles import bundled
+from hitgrid.domains.bundles import WORTH_SORTING, bundled
 from hitgrid.domains.duplicates import TESTS_A_BOX, is_worth_thinning, thinned
 from hitgrid.domains.filters import QueryFilter
+from hitgrid.domains.object_trees import RAYS_A_BOX, ObjectTree, object_tree_of
 from hitgrid.domains.outlooks import Questions
 from hitgrid.domains.ray_batches import FirstHits, Rays, cast_many, list_many
+from hitgrid.domains.tree_casts import Stream, cast_run
 from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE
+from hitgrid.jit import refuse_if_brief
 from hitgrid.schema.replies import AllRayHits, RayHits
 from hitgrid.schema.requests import Raycast
-from hitgrid.world.queries.rows import Finds, Rows, reaches_of
+from hitgrid.world.queries.rows import Answer, Finds, Rows, reaches_of
 from hitgrid.world.state.state import State
 from hitgrid.world.state.view import Moment, View
 
 _GRAIN = 256
+_LEAST_RUNS, _LONGEST_RUN = 16, 2048
 _HITS_A_RAY, _MOST_HITS_A_CALL = 4, 1 << 14
 _MISS = hit_lists.MISSED, np.inf, np.nan, np.nan, NO_TRIANGLE
+_trees: WeakKeyDictionary[View, ObjectTree | None] = WeakKeyDictionary()
 
 
 def raycast(state: State, request: Raycast) -> RayHits:
@@ -39,8 +46,7 @@ def raycast(state: State, request: Raycast) -> RayHits:
         caps = _take_caps(request, listed[-1])
         hits = AllRayHits(askers, state.ids.of(listed[0]), *listed[1:], caps=caps)
     else:
-        may_thin = count > TESTS_A_BOX and request.at_tick is None and rows.is_filtered_alike
-        _cast(rows, rays, FirstHits(slots, *columns), may_thin=may_thin)
+        _cast(request, rows, rays, FirstHits(slots, *columns))
     return RayHits(state.ids.of(slots), *columns, hits=hits, caps=_take_caps(request, triangles))
 
 
@@ -53,14 +59,44 @@ def _take_caps(request: Raycast, out_triangles: Integers) -> Integers | None:
     return caps.astype(np.int64)
 
 
-def _cast(rows: Rows, rays: Rays, out_hits: FirstHits, *, may_thin: bool) -> None:
+def _cast(request: Raycast, rows: Rows, rays: Rays, out_hits: FirstHits) -> None:
     def answer(questions: Questions, some: Integers) -> None:
         turns = bundled(view.grids, rays.origins, rays.directions, some)
         cast_many(questions, rays, some, turns, out_hits)
 
+    is_large = rows.count > TESTS_A_BOX and request.at_tick is None
+    may_thin, may_use_tree = (
+        is_large and rows.is_filtered_alike,
+        is_large and not request.clip_planes,
+    )
     for view, some in rows.by_view(for_rays=True):
         thin = _without_copies(view, rows.query_filter, len(some)) if may_thin else view
-        rows.answer(thin, some, answer, _GRAIN)
+        if may_use_tree and (tree := _tree_for(thin, len(some))):
+            rows.answer(thin, some, _by_runs(tree, rays, out_hits), _GRAIN)
+        else:
+            rows.answer(thin, some, answer, _GRAIN)
+
+
+def _tree_for(view: View, rays: int) -> ObjectTree | None:
+    boxes = sum(map(len, view.grids))
+    if view not in _trees and boxes and rays >= max(RAYS_A_BOX * boxes, WORTH_SORTING):
+        refuse_if_brief()
+        _trees[view] = object_tree_of(view.grids, view.scene.bodies)
+    return _trees.get(view)
+
+
+def _by_runs(tree: ObjectTree, rays: Rays, out_hits: FirstHits) -> Answer:
+    """Threads take runs as they come free, since one side of a scan may cost far more."""
+    count = len(rays.directions)
+    size = min(_LONGEST_RUN, _GRAIN * (1 + count // (_GRAIN * _LEAST_RUNS)))
+    firsts = iter(range(0, count, size))
+
+    def answer(questions: Questions, _share: Integers) -> None:
+        stream = Stream.with_room(size)
+        for first in firsts:
+            cast_run(questions, tree, rays, (first, min(first + size, count)), stream, out_hits)
+
+    return answer
 
 
 def _list_hits(state: State, rows: Rows, rays: Rays, wanted: int) -> tuple[Integers, list[Array]]:

@@ -1,0 +1,309 @@
+"""Casts a run of rays down an `ObjectTree`: neighbours in fans of eight, and the rest in a stream.
+
+The scene is plain and uncut. Until a ray is finished, its row of the hits holds the best so far,
+and its unit direction in place of the point.
+"""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from hitgrid.arrays import Array, Integers, Rows
+from hitgrid.domains.hit_lists import MISSED, beats
+from hitgrid.domains.object_trees import ObjectTree, slot_in
+from hitgrid.domains.outlooks import Outlook, Questions, outlook_of, row_in
+from hitgrid.domains.filters import is_in_group, sees
+from hitgrid.domains.ray_batches import FirstHits, Rays, finish_hit, origin_at
+from hitgrid.domains.scene import Scene, scene_at
+from hitgrid.geometry.bodies import body_at, model_at
+from hitgrid.geometry.meshes.ray_fans import cast_fan_at_mesh
+from hitgrid.geometry.meshes.ray_streams import (
+    AT_ONCE,
+    CAST,
+    WALK,
+    Casts,
+    begin_cast,
+    begin_walk,
+    end_walk,
+    finish_casts,
+    walk_into,
+    walk_on,
+)
+from hitgrid.geometry.meshes.rays import offset_in, triangle_at
+from hitgrid.geometry.meshes.slabs import (
+    end_fan,
+    fan_of,
+    new_fan_table,
+    new_stack,
+    open_node_to_fan,
+    pop,
+    start_stack,
+    suits_a_fan,
+)
+from hitgrid.geometry.meshes.watertight import NO_RANK
+from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at, has_triangles, local_ray
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    Basis,
+    Vec,
+    apply_transposed,
+    as_basis,
+    as_vec,
+    dot,
+    load,
+    max_abs,
+    store,
+    sub,
+    unit,
+)
+from hitgrid.jit import (
+    WIDTH,
+    Struct,
+    bits_of,
+    inline,
+    kernel,
+    lanes_at,
+    linked,
+    metered,
+    put_lanes,
+    scratch,
+    unsigned,
+    vectors_at,
+)
+
+_NARROW = math.cos(0.25)  # between a fan's first ray and any other
+_RUNNER = np.dtype(
+    [("row", "i8"), ("slot", "i8"), ("to_local", "f8", (3, 3)), ("walk", WALK)], align=True
+)
+"""A ray of the stream, and the object whose mesh it is being cast at."""
+_IDLE = -1  # in place of a row
+_new_times, _new_ranks = scratch(np.float64, WIDTH), scratch(np.int64, WIDTH)
+_new_places = scratch(np.int64, AT_ONCE)
+
+
+class Stream(Struct):
+    """One thread's room for the rays that are under way."""
+
+    runners: Annotated[Array, Rows(_RUNNER)]
+    casts: Casts
+    rows: Integers  # of those that wait
+
+    @classmethod
+    def with_room(cls, rays: int) -> "Stream":
+        return cls(np.empty(AT_ONCE, _RUNNER), np.empty(AT_ONCE, CAST), np.empty(rays, np.int64))
+
+
+@kernel
+def cast_run(
+    questions: Questions,
+    tree: ObjectTree,
+    rays: Rays,
+    run: tuple[int, int],
+    stream: Stream,
+    out_hits: FirstHits,
+) -> None:
+    """`run` is the first row, and the one after the last."""
+    for row in range(run[0], run[1]):
+        store(out_hits.points, row, unit(load(rays.directions, row)))
+        at = unsigned(row)
+        out_hits.slots[at], out_hits.triangles[at] = MISSED, NO_TRIANGLE
+        out_hits.distances[at] = rays.reaches[unsigned(row_in(rays.reaches, row))]
+    waiting = work = 0
+    for first in range(run[0], run[1], WIDTH):
+        work = metered(work, 500)
+        if first + WIDTH <= run[1] and _is_fan(questions, tree, rays, first, out_hits):
+            _cast_fan(outlook_of(questions, first), tree, rays, first, out_hits)
+            continue
+        for row in range(first, min(first + WIDTH, run[1])):
+            stream.rows[waiting], waiting = row, waiting + 1
+    if waiting:
+        _cast_stream(questions, tree, rays, stream, waiting, out_hits)
+    for row in range(run[0], run[1]):
+        finish_hit(out_hits, row, origin_at(rays, row), load(out_hits.points, row))
+
+
+@inline
+def _is_fan(
+    questions: Questions, tree: ObjectTree, rays: Rays, first: int, hits: FirstHits
+) -> bool:
+    origin = origin_at(rays, first)
+    unlike = bits_of(dot(vectors_at(hits.points, first), load(hits.points, first)) < _NARROW)
+    if len(rays.origins) > 1:
+        x, y, z = vectors_at(rays.origins, first)
+        unlike |= bits_of((x != origin[0]) | (y != origin[1]) | (z != origin[2]))
+    if len(questions.groups) > 1:
+        unlike |= bits_of(lanes_at(questions.groups, first) != questions.groups[first])
+    return not unlike and suits_a_fan(sub(origin, tree.centre), tree.half)
+
+
+@inline
+def _slack(tree: ObjectTree, offset: Vec) -> float:
+    """What `local_ray` allows for the distance. An object's box has room for the rest."""
+    return 32 * EPSILON * (max_abs(offset) + max_abs(tree.half))
+
+
+@inline
+def _is_seen(outlook: Outlook, slot: int) -> bool:
+    bodies = outlook.scene.bodies
+    return sees(outlook.query_filter, slot, bodies, slot) and not is_in_group(
+        bodies, slot, outlook.group
+    )
+
+
+@inline
+def _offer(
+    scene: Scene, slot: int, hit: tuple[float, Vec, int], row: int, out_hits: FirstHits
+) -> None:
+    """A hit that is no farther than the row's best."""
+    (distance, normal, triangle), at = hit, unsigned(row)
+    if beats(slot, distance, out_hits.slots[at], out_hits.distances[at], scene.keys):
+        out_hits.slots[at], out_hits.distances[at], out_hits.triangles[at] = (
+            slot,
+            distance,
+            triangle,
+        )
+        store(out_hits.normals, row, normal)
+
+
+@inline
+def _triangle_hit(address: int, to_local: Basis, time: float, rank: int) -> tuple[float, Vec, int]:
+    normal, number = triangle_at(address, rank)
+    return time, apply_transposed(to_local, normal), number
+
+
+@inline
+def _try_alone(scene: Scene, slot: int, rays: Rays, row: int, out_hits: FirstHits) -> None:
+    ray = Ray(origin_at(rays, row), load(out_hits.points, row), rays.exits, rays.backfaces)
+    reach = out_hits.distances[unsigned(row)]
+    distance, normal, triangle = cast_at(scene.bodies, slot, ray, reach)
+    if distance <= reach and distance < math.inf:
+        _offer(scene, slot, (distance, normal, triangle), row, out_hits)
+
+
+@inline
+def _cast_fan(
+    outlook: Outlook, tree: ObjectTree, rays: Rays, first: int, out_hits: FirstHits
+) -> None:
+    offset, stack = sub(origin_at(rays, first), tree.centre), new_stack()
+    directions = vectors_at(out_hits.points, first)
+    fan = fan_of(offset, directions, tree.half, _slack(tree, offset), new_fan_table())
+    last, depth, work = end_fan(fan, lanes_at(out_hits.distances, first)), start_stack(stack), 0
+    while True:
+        part, depth = pop(tree.nodes, stack, depth, last)
+        if not depth:
+            return
+        work = metered(work, 100)
+        if part >= 0:
+            depth = open_node_to_fan(tree.nodes, part, fan, stack, depth)
+            continue
+        slot = slot_in(tree, part)
+        if _is_seen(outlook, slot):
+            if not _try_fan(outlook.scene, slot, rays, first, out_hits):
+                for row in range(first, first + WIDTH):
+                    _try_alone(outlook.scene, slot, rays, row, out_hits)
+            last = end_fan(fan, lanes_at(out_hits.distances, first))
+
+
+@inline
+def _try_fan(scene: Scene, slot: int, rays: Rays, first: int, out_hits: FirstHits) -> bool:
+    """Returns whether the object is one that a fan can be cast at."""
+    if not has_triangles(scene.bodies, slot):
+        return False
+    body = body_at(scene.bodies, slot, origin_at(rays, first))
+    to_local, start, directions, slack = local_ray(body, vectors_at(out_hits.points, first))
+    model, reaches = model_at(body.model), lanes_at(out_hits.distances, first)
+    if not suits_a_fan(offset_in(model, start), as_vec(model["half"])):
+        return False
+    best, best_ranks = cast_fan_at_mesh(
+        body.model, start, directions, reaches, slack, rays.backfaces
+    )
+    if bits_of(best_ranks != NO_RANK):
+        times, ranks = _new_times(), _new_ranks()
+        put_lanes(times, 0, best)
+        put_lanes(ranks, 0, best_ranks)
+        for lane in range(WIDTH):
+            if ranks[lane] != NO_RANK:
+                hit = _triangle_hit(body.model, to_local, times[lane], ranks[lane])
+                _offer(scene, slot, hit, first + lane, out_hits)
+    return True
+
+
+@linked
+def _cast_stream(
+    questions: Questions,
+    tree: ObjectTree,
+    rays: Rays,
+    stream: Stream,
+    count: int,
+    out_hits: FirstHits,
+) -> int:
+    """In each round, every runner goes on to its next mesh, and then all are cast at theirs."""
+    places, scene, taken, work = _new_places(), scene_at(questions.scene), 0, 0
+    for at in range(AT_ONCE):
+        stream.runners[at]["row"] = _IDLE
+    while True:
+        casting = 0
+        for at in range(AT_ONCE):
+            runner = stream.runners[at]
+            while runner["row"] != _IDLE or taken < count:
+                if runner["row"] == _IDLE:
+                    _start(runner, tree, rays, stream.rows[taken], out_hits)
+                    taken += 1
+                work = metered(work, 100)
+                if _run_on(questions, tree, rays, runner, stream.casts[casting], out_hits):
+                    places[casting], casting = at, casting + 1
+                    break
+                runner["row"] = _IDLE
+        if not casting:
+            return 0
+        finish_casts(stream.casts[:casting], rays.backfaces)
+        for at in range(casting):
+            cast, runner = stream.casts[at], stream.runners[unsigned(places[at])]
+            if cast["rank"] != NO_RANK:
+                to_local = as_basis(runner["to_local"])
+                hit = _triangle_hit(cast["model"], to_local, cast["time"], cast["rank"])
+                _offer(scene, runner["slot"], hit, runner["row"], out_hits)
+
+
+@inline
+def _start(out_runner: Any, tree: ObjectTree, rays: Rays, row: int, hits: FirstHits) -> None:
+    offset, out_runner["row"] = sub(origin_at(rays, row), tree.centre), row
+    begin_walk(out_runner["walk"], offset, load(hits.points, row), tree.half, _slack(tree, offset))
+
+
+@inline
+def _run_on(
+    questions: Questions,
+    tree: ObjectTree,
+    rays: Rays,
+    runner: Any,
+    out_cast: Any,
+    out_hits: FirstHits,
+) -> bool:
+    """Try objects up to the next with triangles, and begin that cast. Returns whether there is one."""
+    row, walk, work = runner["row"], runner["walk"], 0
+    outlook = outlook_of(questions, row)
+    end_walk(walk, out_hits.distances[unsigned(row)])
+    while True:
+        part, work = walk_on(walk, tree.nodes), metered(work, 50)
+        if not walk["depth"]:
+            return False
+        if part >= 0:
+            walk_into(walk, tree.nodes, part)
+            continue
+        slot = slot_in(tree, part)
+        if not _is_seen(outlook, slot):
+            continue
+        if has_triangles(outlook.scene.bodies, slot):
+            break
+        _try_alone(outlook.scene, slot, rays, row, out_hits)
+        end_walk(walk, out_hits.distances[unsigned(row)])
+    body = body_at(outlook.scene.bodies, slot, origin_at(rays, row))
+    to_local, start, direction, slack = local_ray(body, load(out_hits.points, row))
+    begin_cast(out_cast, body.model, start, direction, out_hits.distances[unsigned(row)], slack)
+    runner["slot"] = slot
+    store(runner["to_local"], 0, to_local[0])
+    store(runner["to_local"], 1, to_local[1])
+    store(runner["to_local"], 2, to_local[2])
+    return True
