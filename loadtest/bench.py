@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +48,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--save", type=Path, help="also write the rows as JSON, for chart.py")
+    parser.add_argument("--model", type=Path, help="a building's file, for lidar to scan")
     options, rows = parser.parse_args(), []
+    scan = WORKLOADS["lidar"]
+    WORKLOADS["lidar"] = replace(scan, scene=partial(scan.scene, options.model))
     print(
         ROW.format(
             "workload",

@@ -43,19 +43,19 @@ def ticks(scene: Scene):
     return lambda centres: world.tick(update={"move": {"ids": ids, "positions": centres}}).pairs
 
 
-def _caster(world: hitgrid.World):
+def rays_in(world: hitgrid.World):
     return lambda rays: world.raycast(origins=rays[0], directions=rays[1]).distances
 
 
 def rays_at_spheres(scene: Scene):
-    return _caster(world_of(scene))
+    return rays_in(world_of(scene))
 
 
 def rays_at_mesh(mesh: dict[str, Array]):
     world = hitgrid.World()
     world.put_mesh("model", **mesh)
     world.update(upsert=[{"id": 0, "shape": MESH}])
-    return _caster(world)
+    return rays_in(world)
 
 
 def mesh_couples(mesh: dict[str, Array]):

@@ -7,6 +7,7 @@ from importlib import import_module
 from itertools import repeat
 from typing import Any
 
+import lidar
 import numpy as np
 import ours
 import scenes
@@ -88,6 +89,14 @@ WORKLOADS = {
         lambda mesh: mesh["vertices"],
         ours.rays_at_mesh,
         {"Embree": engines.embree},
+    ),
+    "lidar": Workload(
+        lidar.building,
+        lidar.scans,
+        ours.rays_in,
+        {"Embree": lidar.embree},
+        _distances_differing,
+        5 * lidar.PLACES,
     ),
     "mesh-couples": Workload(
         partial(scenes.bumpy_ball, 5),

@@ -12,7 +12,9 @@ def _converted_once(convert):
 
 
 def _in_single_precision():
-    return _converted_once(lambda lines: [column.astype(np.float32) for column in lines])
+    return _converted_once(
+        lambda lines: [column.astype(np.float32, "C") for column in np.broadcast_arrays(*lines)]
+    )
 
 
 def embree(mesh: dict[str, Array]):

@@ -40,7 +40,7 @@ def object_tree_of(grids: list[Grid], bodies: Bodies) -> ObjectTree | None:
         return None
     centre, half = tuple(((low + high) / 2).tolist()), tuple(((high - low) / 2).tolist())
     diagonals = 2 * np.arange(len(slots))[:, None] + (0, 1, 1)  # as faces with the same bounds
-    binary, order = build_tree(boxes.reshape(-1, 3), diagonals, centre, leaf_faces=1)
+    binary, order = build_tree(boxes.reshape(-1, 3), diagonals, centre, is_fine=True)
     return ObjectTree(centre, half, widen(binary), slots[order])
 
 

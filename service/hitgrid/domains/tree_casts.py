@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from hitgrid.arrays import Array, Integers, Rows
+from hitgrid.domains.filters import is_in_group, sees
 from hitgrid.domains.hit_lists import MISSED, beats
 from hitgrid.domains.object_trees import ObjectTree, slot_in
 from hitgrid.domains.outlooks import Outlook, Questions, outlook_of, row_in
-from hitgrid.domains.filters import is_in_group, sees
 from hitgrid.domains.ray_batches import FirstHits, Rays, finish_hit, origin_at
 from hitgrid.domains.scene import Scene, scene_at
 from hitgrid.geometry.bodies import body_at, model_at
@@ -74,12 +74,11 @@ from hitgrid.jit import (
 
 _NARROW = math.cos(0.25)  # between a fan's first ray and any other
 _RUNNER = np.dtype(
-    [("row", "i8"), ("slot", "i8"), ("to_local", "f8", (3, 3)), ("walk", WALK)], align=True
+    [("row", "i8"), ("part", "i8"), ("to_local", "f8", (3, 3)), ("walk", WALK)], align=True
 )
-"""A ray of the stream, and the object whose mesh it is being cast at."""
-_IDLE = -1  # in place of a row
+"""A ray of the stream, and the part of the tree that it has come to."""
 _new_times, _new_ranks = scratch(np.float64, WIDTH), scratch(np.int64, WIDTH)
-_new_places = scratch(np.int64, AT_ONCE)
+_new_list = scratch(np.int64, AT_ONCE + 1)
 
 
 class Stream(Struct):
@@ -238,32 +237,37 @@ def _cast_stream(
     count: int,
     out_hits: FirstHits,
 ) -> int:
-    """In each round, every runner goes on to its next mesh, and then all are cast at theirs."""
-    places, scene, taken, work = _new_places(), scene_at(questions.scene), 0, 0
+    """In each round, every runner goes on to its next object, and then all try theirs."""
+    running, idle, casting = _new_list(), _new_list(), _new_list()
+    scene, runners, active, resting, work = scene_at(questions.scene), stream.runners, 0, AT_ONCE, 0
     for at in range(AT_ONCE):
-        stream.runners[at]["row"] = _IDLE
-    while True:
-        casting = 0
-        for at in range(AT_ONCE):
-            runner = stream.runners[at]
-            while runner["row"] != _IDLE or taken < count:
-                if runner["row"] == _IDLE:
-                    _start(runner, tree, rays, stream.rows[taken], out_hits)
-                    taken += 1
-                work = metered(work, 100)
-                if _run_on(questions, tree, rays, runner, stream.casts[casting], out_hits):
-                    places[casting], casting = at, casting + 1
-                    break
-                runner["row"] = _IDLE
-        if not casting:
-            return 0
-        finish_casts(stream.casts[:casting], rays.backfaces)
-        for at in range(casting):
-            cast, runner = stream.casts[at], stream.runners[unsigned(places[at])]
+        idle[at] = at
+    waiting = stream.rows[:count]
+    while active or len(waiting):
+        while resting and len(waiting):
+            running[active] = idle[resting - 1]
+            _start(runners[running[active]], tree, rays, waiting[0], out_hits)
+            active, resting, waiting = active + 1, resting - 1, waiting[1:]
+        active, resting = _run_to_objects(tree, runners, running, active, idle, resting, out_hits)
+        casts, work = 0, metered(work, 200 * active)
+        for at in running[:active]:
+            runner = runners[unsigned(at)]
+            slot, row = slot_in(tree, runner["part"]), runner["row"]
+            if not _is_seen(outlook_of(questions, row), slot):
+                continue
+            if has_triangles(scene.bodies, slot):
+                _aim(scene, slot, rays, runner, out_hits, stream.casts[casts])
+                casting[casts], casts = at, casts + 1
+            else:
+                _try_alone(scene, slot, rays, row, out_hits)
+        finish_casts(stream.casts[:casts], rays.backfaces)
+        for at in range(casts):
+            cast, runner = stream.casts[at], runners[unsigned(casting[at])]
             if cast["rank"] != NO_RANK:
                 to_local = as_basis(runner["to_local"])
                 hit = _triangle_hit(cast["model"], to_local, cast["time"], cast["rank"])
-                _offer(scene, runner["slot"], hit, runner["row"], out_hits)
+                _offer(scene, slot_in(tree, runner["part"]), hit, runner["row"], out_hits)
+    return 0
 
 
 @inline
@@ -273,37 +277,41 @@ def _start(out_runner: Any, tree: ObjectTree, rays: Rays, row: int, hits: FirstH
 
 
 @inline
-def _run_on(
-    questions: Questions,
+def _run_to_objects(
     tree: ObjectTree,
-    rays: Rays,
-    runner: Any,
-    out_cast: Any,
-    out_hits: FirstHits,
-) -> bool:
-    """Try objects up to the next with triangles, and begin that cast. Returns whether there is one."""
-    row, walk, work = runner["row"], runner["walk"], 0
-    outlook = outlook_of(questions, row)
-    end_walk(walk, out_hits.distances[unsigned(row)])
-    while True:
-        part, work = walk_on(walk, tree.nodes), metered(work, 50)
-        if not walk["depth"]:
-            return False
-        if part >= 0:
-            walk_into(walk, tree.nodes, part)
-            continue
-        slot = slot_in(tree, part)
-        if not _is_seen(outlook, slot):
-            continue
-        if has_triangles(outlook.scene.bodies, slot):
-            break
-        _try_alone(outlook.scene, slot, rays, row, out_hits)
-        end_walk(walk, out_hits.distances[unsigned(row)])
-    body = body_at(outlook.scene.bodies, slot, origin_at(rays, row))
-    to_local, start, direction, slack = local_ray(body, load(out_hits.points, row))
-    begin_cast(out_cast, body.model, start, direction, out_hits.distances[unsigned(row)], slack)
-    runner["slot"] = slot
+    runners: Array,
+    running: Integers,
+    active: int,
+    idle: Integers,
+    resting: int,
+    hits: FirstHits,
+) -> tuple[int, int]:
+    """A node of each in turn. Those with no object left go idle. Returns both lists' lengths."""
+    at_nodes, inner, active, work = _new_list(), active, 0, 0
+    for place, at in enumerate(running[:inner]):
+        runner, at_nodes[place] = runners[unsigned(at)], at
+        end_walk(runner["walk"], hits.distances[unsigned(runner["row"])])
+    while inner:
+        walking, inner, work = inner, 0, metered(work, 20 * inner)
+        for at in at_nodes[:walking]:
+            runner = runners[unsigned(at)]
+            runner["part"] = part = walk_on(runner["walk"], tree.nodes)
+            is_done = runner["walk"]["depth"] == 0
+            at_nodes[unsigned(inner)] = running[unsigned(active)] = idle[unsigned(resting)] = at
+            inner, active = inner + (part >= 0) - is_done, active + (part < 0)
+            resting += is_done
+        for at in at_nodes[:inner]:
+            runner = runners[unsigned(at)]
+            walk_into(runner["walk"], tree.nodes, runner["part"])
+    return active, resting
+
+
+@inline
+def _aim(scene: Scene, slot: int, rays: Rays, runner: Any, hits: FirstHits, out_cast: Any) -> None:
+    row = runner["row"]
+    body = body_at(scene.bodies, slot, origin_at(rays, row))
+    to_local, start, direction, slack = local_ray(body, load(hits.points, row))
+    begin_cast(out_cast, body.model, start, direction, hits.distances[unsigned(row)], slack)
     store(runner["to_local"], 0, to_local[0])
     store(runner["to_local"], 1, to_local[1])
     store(runner["to_local"], 2, to_local[2])
-    return True

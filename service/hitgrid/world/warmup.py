@@ -58,6 +58,7 @@ def _meshes() -> None:
     world.update(upsert=[{"id": "two", "shape": {"type": "mesh", "mesh": "two"}, "volume": "obb"}])
     world.update(upsert=[{"id": "land", "shape": {"type": "mesh", "mesh": "land"}}])
     world.collisions(tolerance=0.1)
+    world.raycast(origins=[[0, 0, 0]], directions=np.ones((WORTH_SORTING, 3)))
 
 
 def _snaps() -> None:

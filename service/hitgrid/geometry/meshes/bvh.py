@@ -78,16 +78,15 @@ def _set_box(node: Any, low: Vec, high: Vec) -> None:
 
 
 def build_tree(
-    vertices: Vectors,
-    triangles: Array,
-    centre: Vec,
-    radius: float = 0.0,
-    leaf_faces: int = LEAF_FACES,
+    vertices: Vectors, triangles: Array, centre: Vec, radius: float = 0.0, *, is_fine: bool = False
 ) -> tuple[Array, Array]:
-    """The nodes, root first, and the triangles' rows in the order that leaves refer to."""
+    """The nodes, root first, and the triangles' rows in the order that leaves refer to.
+
+    A fine tree has a leaf for each face, and tries every axis for each split, not just the longest.
+    """
     items, nodes = np.empty(len(triangles), NODE), np.empty(2 * len(triangles), NODE)
     _box_triangles(vertices, triangles, centre, radius, items)
-    count = _build(items, leaf_faces, nodes)
+    count = _build(items, is_fine, nodes)
     return nodes[:count], items["first"].copy()
 
 
@@ -123,7 +122,7 @@ def _box_triangles(
 
 
 @kernel
-def _build(items: Array, leaf_faces: int, nodes: Array) -> int:
+def _build(items: Array, is_fine: bool, nodes: Array) -> int:
     nodes[0]["first"], nodes[0]["count"] = 0, len(items)
     tasks, waiting, count = _new_tasks(), 1, 1
     tasks[0, 0], tasks[0, 1] = 0, 0
@@ -134,9 +133,9 @@ def _build(items: Array, leaf_faces: int, nodes: Array) -> int:
         own = items[start : start + node["count"]]
         low, high, least, most = _bounds(own)
         _set_box(node, low, high)
-        if len(own) <= leaf_faces:
+        if len(own) <= (1 if is_fine else LEAF_FACES):
             continue
-        left = _partition(own, least, most) if depth < _BALANCED_FROM else 0
+        left = _partition(own, least, most, is_fine) if depth < _BALANCED_FROM else 0
         left = left if 0 < left < len(own) else len(own) // 2
         node["first"], node["count"] = count, 0
         for first, size in ((start, left), (start + left, len(own) - left)):
@@ -170,13 +169,20 @@ def _bin_of(item: Any, axis: int, start: float, scale: float) -> int:
 
 
 @routine
-def _partition(items: Array, least: Vec, most: Vec) -> int:
-    """Reorder the items about the cheapest plane across their longest side. Returns the split."""
-    axis = longest_axis(sub(most, least))
-    if most[axis] == least[axis]:
+def _partition(items: Array, least: Vec, most: Vec, any_axis: bool) -> int:
+    """Reorder the items about the cheapest plane that is tried. Returns the split."""
+    axis = longest = longest_axis(sub(most, least))
+    last_left, cheapest = 0, math.inf
+    for tried in range(3):
+        if (any_axis or tried == longest) and least[tried] < most[tried]:
+            at, cost = _cheapest_bin(
+                items, tried, least[tried], _BINS / (most[tried] - least[tried])
+            )
+            if cost < cheapest:
+                axis, last_left, cheapest = tried, at, cost
+    if cheapest == math.inf:
         return 0
-    start, scale = least[axis], _BINS / (most[axis] - least[axis])
-    last_left, left = _cheapest_bin(items, axis, start, scale), 0
+    start, scale, left = least[axis], _BINS / (most[axis] - least[axis]), 0
     for row in range(len(items)):
         item, other = items[row], items[left]
         goes_left = _bin_of(item, axis, start, scale) <= last_left
@@ -189,7 +195,7 @@ def _partition(items: Array, least: Vec, most: Vec) -> int:
 
 
 @inline
-def _cheapest_bin(items: Array, axis: int, start: float, scale: float) -> int:
+def _cheapest_bin(items: Array, axis: int, start: float, scale: float) -> tuple[int, float]:
     lows, highs = _new_bin_corners(), _new_bin_corners()
     counts, costs = _new_bin_numbers(), _new_bin_numbers()
     for at in range(_BINS):
@@ -211,4 +217,4 @@ def _cheapest_bin(items: Array, axis: int, start: float, scale: float) -> int:
     best = 0
     for at in range(_BINS - 1):
         best = at if costs[at] < costs[best] else best
-    return best
+    return best, costs[best]

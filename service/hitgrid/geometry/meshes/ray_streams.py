@@ -137,7 +137,9 @@ def _move_on(
     bounds = nodes[unsigned(max(part, 0))]["child_bounds"]
     for line in range(0, 8 * WIDTH, 16):
         prefetch(bounds, line)
-    prefetch(faces_in(model["faces"]), faces_of(min(part, -1))[0])
+    first, stop = faces_of(min(part, -1))
+    prefetch(faces_in(model["faces"]), first)
+    prefetch(faces_in(model["faces"]), stop)
     at_nodes[unsigned(inner)] = at_leaves[unsigned(outer)] = at
     return inner + ((part >= 0) & (cast["walk"]["depth"] > 0)), outer + (part < 0)
 

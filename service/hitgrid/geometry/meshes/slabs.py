@@ -9,6 +9,7 @@ their boxes are entered. The nearest child of a node is on top.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from hitgrid.jit import (
     count_bits,
     highest,
     inline,
+    lane_numbers,
     put_lanes,
     ranked,
     scratch,
@@ -48,11 +50,17 @@ Slabs = tuple[Vec, Vec, Vec]
 """A ray's start as low walls see it, and as high ones do; and one over its direction."""
 Clock = tuple[float, float]
 """Slabs count time from the second of these, and the first times as fast as their ray."""
-Fan = tuple[Vec, Vec, float, Singles]
-"""Slabs for eight rays with one start: that, twice; their clock's pace; and a table.
 
-The table has lanes of one over x, y and z, and then of the times at which the rays end.
-"""
+
+class Fan(NamedTuple):
+    """Slabs for eight rays with one start."""
+
+    low: Vec
+    high: Vec
+    pace: float
+    table: Singles  # lanes of one over x, y and z, and then of the times at which the rays end
+    is_in_octant: bool  # whether all go the same way along each axis
+
 
 new_stack, new_fan_table = scratch(np.int64, MOST_WAITING), scratch(np.float32, 4 * WIDTH)
 
@@ -112,18 +120,19 @@ def fan_of(offset: Vec, directions: Lanes, half: Vec, slack: float, out_table: S
     """Like `slabs_of`. It is not ready until `end_fan` has been called."""
     x, y, z = directions
     pace = highest(_most(_most(abs(x), abs(y)), abs(z)))
-    put_lanes(out_table, 0, _rate(x * (1.0 / pace)))
-    put_lanes(out_table, WIDTH, _rate(y * (1.0 / pace)))
-    put_lanes(out_table, 2 * WIDTH, _rate(z * (1.0 / pace)))
+    is_in_octant, way = True, times(directions, 1.0 / pace)
+    for axis in range(3):
+        put_lanes(out_table, axis * WIDTH, _rate(way[axis]))
+        is_in_octant &= count_bits(bits_of(way[axis] <= -_SLOWEST)) % WIDTH == 0
     low, high = _seen_by_walls(offset, _spare(offset, 2 * max_abs(half), slack))
-    return low, high, pace, out_table
+    return Fan(low, high, pace, out_table, is_in_octant)
 
 
 @inline
 def end_fan(fan: Fan, reaches: Lanes) -> int:
     """Say how far each ray goes. Returns the `last_entry` of them all."""
-    ends = latest((fan[2], 0.0), reaches)
-    put_lanes(fan[3], 3 * WIDTH, ends)
+    ends = latest((fan.pace, 0.0), reaches)
+    put_lanes(fan.table, 3 * WIDTH, ends)
     return last_entry(highest(ends))
 
 
@@ -193,18 +202,42 @@ def open_node(nodes: Array, row: int, slabs: Slabs, until: float, stack: Array, 
 
 
 @inline
-def _fan_entries(lows: Lanes, highs: Lanes, table: Singles, ray: int) -> Lanes:
-    rate = table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]
-    enter, met = _crossing(lows, highs, rate, table[3 * WIDTH + ray])
-    return where(met, enter, math.inf)
+def _ray_of(fan: Fan, ray: int) -> tuple[Vec, float]:
+    table = fan.table
+    return (table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]), table[3 * WIDTH + ray]
+
+
+@inline
+def _facing_walls(bounds: Singles, axis: int, fan: Fan) -> tuple[Lanes, Lanes]:
+    """Those that the rays enter by, and those that they leave by, stretched."""
+    backwards = fan.table[axis * WIDTH] < 0
+    near = singles_at(bounds, (axis + 3 * backwards) * WIDTH)
+    far = singles_at(bounds, (axis + 3 - 3 * backwards) * WIDTH)
+    low, high = fan.low[axis], fan.high[axis]
+    return near - where(backwards, high, low), (far - where(backwards, low, high)) * _STRETCH
 
 
 @inline
 def open_node_to_fan(nodes: Array, row: int, fan: Fan, stack: Integers, depth: int) -> int:
     """Push the children that any of the rays meets. Returns the depth."""
     bounds = nodes[unsigned(row)]["child_bounds"]
-    lows, highs = _walls(bounds, 0, fan[0]), _walls(bounds, 3, fan[1])
-    enter = _fan_entries(lows, highs, fan[3], 0)
-    for ray in range(1, WIDTH):
-        enter = _least(_fan_entries(lows, highs, fan[3], ray), enter)
-    return _push(bounds, row, enter < math.inf, enter, stack, depth)
+    first = where(lane_numbers() < 0, singles_at(bounds, 0), math.inf)  # infinities, as singles
+    if fan.is_in_octant:  # then it is known which wall of each pair comes first
+        x, y, z = (
+            _facing_walls(bounds, 0, fan),
+            _facing_walls(bounds, 1, fan),
+            _facing_walls(bounds, 2, fan),
+        )
+        for ray in range(WIDTH):
+            rate, until = _ray_of(fan, ray)
+            a, b = product((x[0], y[0], z[0]), rate), product((x[1], y[1], z[1]), rate)
+            enter = _most(_most(a[0], a[1]), _most(a[2], 0.0))
+            met = enter <= _least(_least(b[0], b[1]), _least(b[2], until))
+            first = where(met, _least(enter, first), first)
+    else:
+        lows, highs = _walls(bounds, 0, fan.low), _walls(bounds, 3, fan.high)
+        for ray in range(WIDTH):
+            rate, until = _ray_of(fan, ray)
+            enter, met = _crossing(lows, highs, rate, until)
+            first = where(met, _least(enter, first), first)
+    return _push(bounds, row, first < math.inf, first, stack, depth)
