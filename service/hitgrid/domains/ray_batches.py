@@ -1,41 +1,18 @@
 """Casts a batch of rays."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
-from hitgrid.arrays import Doubles, Integers, Slots, Vectors
+from hitgrid.arrays import Integers
 from hitgrid.domains.dda import cast_ray, list_hits
-from hitgrid.domains.hit_lists import COLUMNS, MISSED, HitRows
+from hitgrid.domains.hit_lists import COLUMNS, HitRows
 from hitgrid.domains.outlooks import Questions, outlook_of, row_in
-from hitgrid.geometry.queries.ray import Ray, facing
-from hitgrid.geometry.vectors import Vec, along, load, splat, store, unit
-from hitgrid.jit import inline, kernel, metered, prefetch, scratch, unsigned
+from hitgrid.domains.ray_columns import FirstHits, Rays, finish_hit, origin_at
+from hitgrid.geometry.queries.ray import Ray
+from hitgrid.geometry.vectors import load, store, unit
+from hitgrid.jit import inline, kernel, metered, prefetch, scratch
 
 _AHEAD = 2  # rays
 _new_hits = scratch(np.float64, 1, COLUMNS)
-
-
-class Rays(NamedTuple):
-    origins: Vectors  # one or each
-    directions: Vectors
-    reaches: Doubles  # one or each
-    exits: bool
-    backfaces: bool
-
-
-class FirstHits(NamedTuple):
-    slots: Slots
-    distances: Doubles
-    points: Vectors
-    normals: Vectors
-    triangles: Integers
-
-
-@inline
-def origin_at(rays: Rays, row: int) -> Vec:
-    return load(rays.origins, row_in(rays.origins, row))
 
 
 @inline
@@ -72,19 +49,6 @@ def cast_many(
     for row in rows:
         ray, _ = _ray_at(rays, row)
         finish_hit(out_hits, row, ray.origin, ray.direction)
-
-
-@inline
-def finish_hit(out_hits: FirstHits, row: int, origin: Vec, direction: Vec) -> None:
-    """Give a row its point and its unit normal, or the marks of a miss."""
-    point = normal = splat(math.nan)
-    if out_hits.slots[unsigned(row)] == MISSED:
-        out_hits.distances[unsigned(row)] = math.inf
-    else:
-        point = along(origin, direction, out_hits.distances[unsigned(row)])
-        normal = facing(load(out_hits.normals, row), direction)
-    store(out_hits.points, row, point)
-    store(out_hits.normals, row, normal)
 
 
 @kernel

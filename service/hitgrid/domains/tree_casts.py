@@ -1,7 +1,6 @@
 """Casts a run of rays down an `ObjectTree`: neighbours in fans of eight, and the rest in a stream.
 
-The scene is plain and uncut. Until a ray is finished, its row of the hits holds the best so far,
-and its unit direction in place of the point.
+The scene is plain and uncut. The hits' columns are also the rays' state: see `begin_hits`.
 """
 
 import math
@@ -11,10 +10,10 @@ import numpy as np
 
 from hitgrid.arrays import Array, Integers, Rows
 from hitgrid.domains.filters import is_in_group, sees
-from hitgrid.domains.hit_lists import MISSED, beats
+from hitgrid.domains.hit_lists import beats
 from hitgrid.domains.object_trees import ObjectTree, slot_in
-from hitgrid.domains.outlooks import Outlook, Questions, outlook_of, row_in
-from hitgrid.domains.ray_batches import FirstHits, Rays, finish_hit, origin_at
+from hitgrid.domains.outlooks import Outlook, Questions, outlook_of
+from hitgrid.domains.ray_columns import FirstHits, Rays, begin_hits, finish_hits, origin_at
 from hitgrid.domains.scene import Scene, scene_at
 from hitgrid.geometry.bodies import body_at, model_at
 from hitgrid.geometry.meshes.ray_fans import cast_fan_at_mesh
@@ -45,6 +44,7 @@ from hitgrid.geometry.meshes.watertight import NO_RANK
 from hitgrid.geometry.queries.ray import NO_TRIANGLE, Ray, cast_at, has_triangles, local_ray
 from hitgrid.geometry.vectors import (
     EPSILON,
+    ZERO,
     Basis,
     Vec,
     apply_transposed,
@@ -55,7 +55,6 @@ from hitgrid.geometry.vectors import (
     max_abs,
     store,
     sub,
-    unit,
 )
 from hitgrid.jit import (
     WIDTH,
@@ -103,11 +102,7 @@ def cast_run(
     out_hits: FirstHits,
 ) -> None:
     """`run` is the first row, and the one after the last."""
-    for row in range(run[0], run[1]):
-        store(out_hits.points, row, unit(load(rays.directions, row)))
-        at = unsigned(row)
-        out_hits.slots[at], out_hits.triangles[at] = MISSED, NO_TRIANGLE
-        out_hits.distances[at] = rays.reaches[unsigned(row_in(rays.reaches, row))]
+    begin_hits(rays, run[0], run[1], out_hits)
     waiting = work = 0
     for first in range(run[0], run[1], WIDTH):
         work = metered(work, 500)
@@ -118,8 +113,7 @@ def cast_run(
             stream.rows[waiting], waiting = row, waiting + 1
     if waiting:
         _cast_stream(questions, tree, rays, stream, waiting, out_hits)
-    for row in range(run[0], run[1]):
-        finish_hit(out_hits, row, origin_at(rays, row), load(out_hits.points, row))
+    finish_hits(rays, run[0], run[1], out_hits)
 
 
 @inline
@@ -166,9 +160,10 @@ def _offer(
 
 
 @inline
-def _triangle_hit(address: int, to_local: Basis, time: float, rank: int) -> tuple[float, Vec, int]:
+def _triangle(address: int, to_local: Basis, rank: int) -> tuple[Vec, int]:
+    """Its normal in the world, and its number."""
     normal, number = triangle_at(address, rank)
-    return time, apply_transposed(to_local, normal), number
+    return apply_transposed(to_local, normal), number
 
 
 @inline
@@ -187,14 +182,18 @@ def _cast_fan(
     offset, stack = sub(origin_at(rays, first), tree.centre), new_stack()
     directions = vectors_at(out_hits.points, first)
     fan = fan_of(offset, directions, tree.half, _slack(tree, offset), new_fan_table())
-    last, depth, work = end_fan(fan, lanes_at(out_hits.distances, first)), start_stack(stack), 0
+    last, depth = end_fan(fan, lanes_at(out_hits.distances, first)), start_stack(stack)
+    opened = work = 0
     while True:
         part, depth = pop(tree.nodes, stack, depth, last)
         if not depth:
             return
         work = metered(work, 100)
         if part >= 0:
-            depth = open_node_to_fan(tree.nodes, part, fan, stack, depth)
+            depth, opened = (
+                open_node_to_fan(tree.nodes, part, fan, opened, stack, depth),
+                opened + 1,
+            )
             continue
         slot = slot_in(tree, part)
         if _is_seen(outlook, slot):
@@ -221,10 +220,13 @@ def _try_fan(scene: Scene, slot: int, rays: Rays, first: int, out_hits: FirstHit
         times, ranks = _new_times(), _new_ranks()
         put_lanes(times, 0, best)
         put_lanes(ranks, 0, best_ranks)
+        rank, normal, number = NO_RANK, ZERO, NO_TRIANGLE
         for lane in range(WIDTH):
             if ranks[lane] != NO_RANK:
-                hit = _triangle_hit(body.model, to_local, times[lane], ranks[lane])
-                _offer(scene, slot, hit, first + lane, out_hits)
+                if ranks[lane] != rank:  # neighbours mostly hit the same triangle
+                    rank = ranks[lane]
+                    normal, number = _triangle(body.model, to_local, rank)
+                _offer(scene, slot, (times[lane], normal, number), first + lane, out_hits)
     return True
 
 
@@ -265,7 +267,8 @@ def _cast_stream(
             cast, runner = stream.casts[at], runners[unsigned(casting[at])]
             if cast["rank"] != NO_RANK:
                 to_local = as_basis(runner["to_local"])
-                hit = _triangle_hit(cast["model"], to_local, cast["time"], cast["rank"])
+                normal, number = _triangle(cast["model"], to_local, cast["rank"])
+                hit = cast["time"], normal, number
                 _offer(scene, slot_in(tree, runner["part"]), hit, runner["row"], out_hits)
     return 0
 

@@ -12,6 +12,7 @@ ZERO = (0.0, 0.0, 0.0)
 ONES = (1.0, 1.0, 1.0)
 IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 EPSILON = 2.0**-52
+SHORTEST = 1e-140  # below this length, the squares of a vector's parts may underflow
 _ROUNDING = 1e-13  # how far a basis may be from square, or from even, and still count as such
 
 
@@ -149,7 +150,7 @@ def longest_axis(v: Vec) -> int:
 def unit(v: Vec) -> Vec:
     """`v` at length one, however short it is; +X for zero."""
     size = length(v)
-    if size < 1e-140:
+    if size < SHORTEST:
         if max_abs(v) == 0:
             return IDENTITY[0]
         v = quotient(v, splat(max_abs(v)))

@@ -165,16 +165,22 @@ def singles_at(array: Singles, start: int) -> Lanes:
     return array[start + np.arange(WIDTH)]
 
 
+def _rows_address(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any]:
+    """A pointer to eight rows of three doubles, and their type."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    row = context.cast(builder, args[1], signature.args[1], numba.intp)
+    if numba.config.BOUNDSCHECK:
+        for at in (row, builder.add(row, row.type(WIDTH - 1))):
+            cgutils.do_boundscheck(context, builder, at, builder.extract_value(array.shape, 0))
+    stored = ir.VectorType(ir.DoubleType(), 3 * WIDTH)
+    first = builder.gep(array.data, [builder.mul(row, row.type(3))])
+    return builder.bitcast(first, stored.as_pointer()), stored
+
+
 def _load_rows(_: Any, array: Any, start: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        row = context.cast(builder, args[1], signature.args[1], numba.intp)
-        if numba.config.BOUNDSCHECK:
-            for at in (row, builder.add(row, row.type(WIDTH - 1))):
-                cgutils.do_boundscheck(context, builder, at, builder.extract_value(array.shape, 0))
-        stored = ir.VectorType(ir.DoubleType(), 3 * WIDTH)
-        first = builder.gep(array.data, [builder.mul(row, row.type(3))])
-        rows = builder.load(builder.bitcast(first, stored.as_pointer()), typ=stored, align=1)
+        pointer, stored = _rows_address(context, builder, signature, args)
+        rows = builder.load(pointer, typ=stored, align=1)
         places = ir.VectorType(cgutils.int32_t, WIDTH)
         columns = [
             builder.shuffle_vector(rows, rows, places([*range(axis, 3 * WIDTH, 3)]))
@@ -189,6 +195,38 @@ def _load_rows(_: Any, array: Any, start: Any) -> Any:
 def vectors_at(array: Vectors, start: int) -> Lanes:
     """Eight rows, as one vector whose x, y and z are lanes."""
     return tuple(array[start + np.arange(WIDTH)].T)
+
+
+def _store_rows(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def shuffled(a: Any, b: Any, places: list[int]) -> Any:
+            return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(places))(places))
+
+        (x, y, z), both = cgutils.unpack_tuple(builder, args[2]), [*range(2 * WIDTH)]
+        by_rows = [axis * WIDTH + lane for lane in range(WIDTH) for axis in range(3)]
+        rows = shuffled(shuffled(x, y, both), shuffled(z, z, both), by_rows)
+        builder.store(rows, _rows_address(context, builder, signature, args)[0], align=1)
+        return context.get_dummy_value()
+
+    return numba.void(array, start, vector), build
+
+
+@_compiled_as(_store_rows)
+def put_vectors(array: Vectors, start: int, vector: Lanes) -> None:
+    """The reverse of `vectors_at`."""
+    array[start + np.arange(WIDTH)] = np.column_stack(vector)
+
+
+def _root(_: Any, lanes: Any) -> Any:
+    return lanes(lanes), lambda _, builder, __, args: _call(
+        builder, f"llvm.sqrt.v{WIDTH}f64", *args
+    )
+
+
+@_compiled_as(_root)
+def square_roots(lanes: Lanes) -> Lanes:
+    """Of doubles."""
+    return np.sqrt(lanes)
 
 
 def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:

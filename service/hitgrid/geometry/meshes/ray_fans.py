@@ -65,14 +65,14 @@ def cast_fan_at_mesh(
     nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
     fan = fan_of(offset_in(model, start), directions, as_vec(model["half"]), slack, new_fan_table())
     best, ranks = where(reaches < FARTHEST, reaches, FARTHEST), lane_numbers() | NO_RANK
-    last, depth, work = end_fan(fan, best), start_stack(stack), 0
+    last, depth, opened, work = end_fan(fan, best), start_stack(stack), 0, 0
     while True:
         part, depth = pop(nodes, stack, depth, last)
         if not depth:
             return best, ranks
         work = metered(work, 40)
         if part >= 0:
-            depth = open_node_to_fan(nodes, part, fan, stack, depth)
+            depth, opened = open_node_to_fan(nodes, part, fan, opened, stack, depth), opened + 1
             continue
         first, stop = faces_of(part)
         for row in range(first, stop):

@@ -57,18 +57,21 @@ class Fan(NamedTuple):
 
     low: Vec
     high: Vec
-    pace: float
-    table: Singles  # lanes of one over x, y and z, and then of the times at which the rays end
+    early: Vec  # this and the next are the extremes of one over the directions
+    late: Vec
     is_in_octant: bool  # whether all go the same way along each axis
+    pace: float
+    table: Singles  # lanes of one over x, y and z; of the times at which rays end; and the last
 
 
-new_stack, new_fan_table = scratch(np.int64, MOST_WAITING), scratch(np.float32, 4 * WIDTH)
+new_stack, new_fan_table = scratch(np.int64, MOST_WAITING), scratch(np.float32, 4 * WIDTH + 1)
 
 _ROW_BITS = 32
 _ROW_MASK = (1 << _ROW_BITS) - 1
 _STRETCH = 1 + 2.0**-20
 _START_ROUNDING = 2.0**-22
 _HUGE, _TINY, _SLOWEST = 1e30, 1e-30, 1e-18  # well within the range of single precision
+_BEAM_NODES = 10
 _FAN_RANGE = 1024  # times the size of a tree
 
 
@@ -120,12 +123,21 @@ def fan_of(offset: Vec, directions: Lanes, half: Vec, slack: float, out_table: S
     """Like `slabs_of`. It is not ready until `end_fan` has been called."""
     x, y, z = directions
     pace = highest(_most(_most(abs(x), abs(y)), abs(z)))
-    is_in_octant, way = True, times(directions, 1.0 / pace)
-    for axis in range(3):
-        put_lanes(out_table, axis * WIDTH, _rate(way[axis]))
-        is_in_octant &= count_bits(bits_of(way[axis] <= -_SLOWEST)) % WIDTH == 0
+    x, y, z = _rate(x * (1.0 / pace)), _rate(y * (1.0 / pace)), _rate(z * (1.0 / pace))
+    put_lanes(out_table, 0, x)
+    put_lanes(out_table, WIDTH, y)
+    put_lanes(out_table, 2 * WIDTH, z)
+    (a, b), (c, d), (e, f) = _extremes(x), _extremes(y), _extremes(z)
     low, high = _seen_by_walls(offset, _spare(offset, 2 * max_abs(half), slack))
-    return Fan(low, high, pace, out_table, is_in_octant)
+    is_in_octant = (a * b > 0) & (c * d > 0) & (e * f > 0)
+    return Fan(low, high, (a, c, e), times((b, d, f), _STRETCH), is_in_octant, pace, out_table)
+
+
+@inline
+def _extremes(rates: Lanes) -> tuple[float, float]:
+    """If they have one sign: the nearest to zero, and the farthest."""
+    least, most = -highest(0.0 - rates), highest(rates)
+    return where(least > 0, least, most), where(least > 0, most, least)
 
 
 @inline
@@ -133,7 +145,8 @@ def end_fan(fan: Fan, reaches: Lanes) -> int:
     """Say how far each ray goes. Returns the `last_entry` of them all."""
     ends = latest((fan.pace, 0.0), reaches)
     put_lanes(fan.table, 3 * WIDTH, ends)
-    return last_entry(highest(ends))
+    fan.table[4 * WIDTH] = last = highest(ends)
+    return last_entry(last)
 
 
 @inline
@@ -202,42 +215,35 @@ def open_node(nodes: Array, row: int, slabs: Slabs, until: float, stack: Array, 
 
 
 @inline
-def _ray_of(fan: Fan, ray: int) -> tuple[Vec, float]:
-    table = fan.table
-    return (table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]), table[3 * WIDTH + ray]
-
-
-@inline
 def _facing_walls(bounds: Singles, axis: int, fan: Fan) -> tuple[Lanes, Lanes]:
-    """Those that the rays enter by, and those that they leave by, stretched."""
-    backwards = fan.table[axis * WIDTH] < 0
-    near = singles_at(bounds, (axis + 3 * backwards) * WIDTH)
-    far = singles_at(bounds, (axis + 3 - 3 * backwards) * WIDTH)
-    low, high = fan.low[axis], fan.high[axis]
-    return near - where(backwards, high, low), (far - where(backwards, low, high)) * _STRETCH
+    """No ray of a fan in an octant is between them before the first time, or after the second."""
+    low, high, backwards = fan.low[axis], fan.high[axis], fan.early[axis] < 0
+    near = singles_at(bounds, (axis + 3 * backwards) * WIDTH) - where(backwards, high, low)
+    far = singles_at(bounds, (axis + 3 - 3 * backwards) * WIDTH) - where(backwards, low, high)
+    return near * fan.early[axis], far * fan.late[axis]
 
 
 @inline
-def open_node_to_fan(nodes: Array, row: int, fan: Fan, stack: Integers, depth: int) -> int:
-    """Push the children that any of the rays meets. Returns the depth."""
-    bounds = nodes[unsigned(row)]["child_bounds"]
-    first = where(lane_numbers() < 0, singles_at(bounds, 0), math.inf)  # infinities, as singles
-    if fan.is_in_octant:  # then it is known which wall of each pair comes first
-        x, y, z = (
-            _facing_walls(bounds, 0, fan),
-            _facing_walls(bounds, 1, fan),
-            _facing_walls(bounds, 2, fan),
-        )
-        for ray in range(WIDTH):
-            rate, until = _ray_of(fan, ray)
-            a, b = product((x[0], y[0], z[0]), rate), product((x[1], y[1], z[1]), rate)
-            enter = _most(_most(a[0], a[1]), _most(a[2], 0.0))
-            met = enter <= _least(_least(b[0], b[1]), _least(b[2], until))
-            first = where(met, _least(enter, first), first)
-    else:
-        lows, highs = _walls(bounds, 0, fan.low), _walls(bounds, 3, fan.high)
-        for ray in range(WIDTH):
-            rate, until = _ray_of(fan, ray)
-            enter, met = _crossing(lows, highs, rate, until)
-            first = where(met, _least(enter, first), first)
+def open_node_to_fan(
+    nodes: Array, row: int, fan: Fan, opened: int, stack: Integers, depth: int
+) -> int:
+    """Push the children that any ray may meet, after so many nodes. Returns the depth.
+
+    At first the beam around the rays stands for them all. A longer walk has come to boxes so
+    small that they may lie between the rays, which are then tried one by one.
+    """
+    bounds, table = nodes[unsigned(row)]["child_bounds"], fan.table
+    if fan.is_in_octant and opened < _BEAM_NODES:
+        a, b = _facing_walls(bounds, 0, fan)
+        c, d = _facing_walls(bounds, 1, fan)
+        e, f = _facing_walls(bounds, 2, fan)
+        enter = _most(_most(a, c), _most(e, 0.0))
+        met = enter <= _least(_least(b, d), _least(f, table[4 * WIDTH]))
+        return _push(bounds, row, met, enter, stack, depth)
+    lows, highs = _walls(bounds, 0, fan.low), _walls(bounds, 3, fan.high)
+    first = where(lane_numbers() < 0, lows[0], math.inf)  # infinities, as singles
+    for ray in range(WIDTH):
+        rate = table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]
+        enter, met = _crossing(lows, highs, rate, table[3 * WIDTH + ray])
+        first = where(met, _least(enter, first), first)
     return _push(bounds, row, first < math.inf, first, stack, depth)

@@ -11,7 +11,8 @@ from hitgrid.domains.duplicates import TESTS_A_BOX, is_worth_thinning, thinned
 from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.object_trees import RAYS_A_BOX, ObjectTree, object_tree_of
 from hitgrid.domains.outlooks import Questions
-from hitgrid.domains.ray_batches import FirstHits, Rays, cast_many, list_many
+from hitgrid.domains.ray_batches import cast_many, list_many
+from hitgrid.domains.ray_columns import FirstHits, Rays
 from hitgrid.domains.tree_casts import Stream, cast_run
 from hitgrid.geometry.queries.ray import CAP, NO_TRIANGLE
 from hitgrid.jit import refuse_if_brief
