@@ -1,5 +1,7 @@
 """The broad phase of a query by a shape: the objects whose boxes its own meets, on its way."""
 
+from typing import Any
+
 import numpy as np
 
 from hitgrid.arrays import Keys, Slots
@@ -9,6 +11,7 @@ from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.joins import FULL, meet_box, second_of
 from hitgrid.domains.paths import meet_path
 from hitgrid.domains.scene import Scene, is_seen, seen
+from hitgrid.domains.sorting import sorter
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.vectors import ZERO, Vec
 from hitgrid.jit import inline, kernel, linked, metered, refuse_if_brief
@@ -83,14 +86,13 @@ def sort_distinct(slots: Slots, keys: Keys) -> int:
 
 
 @inline
-def sort_by_key(slots: Slots, keys: Keys) -> None:
-    """Shell's sort, which needs no room."""
-    gap, work = len(slots), 0
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 3 else 1
-        for at in range(gap, len(slots)):
-            slot, to, work = slots[at], at, metered(work, 10)
-            while to >= gap and keys[slot] < keys[slots[to - gap]]:
-                slots[to] = slots[to - gap]
-                to -= gap
-            slots[to] = slot
+def _key_of(slots: Slots, at: int, keys: Keys) -> Any:
+    return keys[slots[at]]
+
+
+@inline
+def _swap(slots: Slots, a: int, b: int) -> None:
+    slots[a], slots[b] = slots[b], slots[a]
+
+
+sort_by_key = sorter(_key_of, _swap)

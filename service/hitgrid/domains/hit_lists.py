@@ -9,9 +9,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Array, Keys, Rows
+from hitgrid.domains.sorting import sorter
 from hitgrid.geometry.queries.ray import Ray, facing
 from hitgrid.geometry.vectors import Vec, along
-from hitgrid.jit import inline, linked, metered
+from hitgrid.jit import inline, linked
 
 MISSED = -1
 DISTANCE, SLOT, TRIANGLE, POINT, NORMAL, COLUMNS = 0, 1, 2, 3, 6, 9
@@ -53,17 +54,14 @@ def _swap(hits: HitRows, a: int, b: int) -> None:
         hits[a, column], hits[b, column] = hits[b, column], hits[a, column]
 
 
+_sort = sorter(_rank, _swap)
+
+
 @linked
 def cut_back(hits: HitRows, count: int, keys: Keys) -> int:
     """Put the nearest first, each object once, in at most half the rows. Returns how many."""
-    gap, work, kept = count, 0, 0
-    while gap > 1:  # Shell's sort
-        gap = gap // 3 + 1 if gap > 3 else 1
-        for row in range(gap, count):
-            at, work = row, metered(work, 30)
-            while at >= gap and _rank(hits, at, keys) < _rank(hits, at - gap, keys):
-                _swap(hits, at, at - gap)
-                at -= gap
+    _sort(hits[:count], keys)
+    kept = 0
     for row in range(count):
         if not kept or hits[row, SLOT] != hits[kept - 1, SLOT]:
             _swap(hits, row, kept)

@@ -30,11 +30,14 @@ class ObjectTree(Struct):
 
 def object_tree_of(grids: list[Grid], bodies: Bodies) -> ObjectTree | None:
     """None where grids do as well: with no mesh, or with objects that are specks in the scene."""
-    slots = np.unique(np.concatenate([grid.cells.owners for grid in grids])).astype(np.int64)
-    slots = slots[bodies.alive[slots]]
-    if MESH not in bodies.form[slots]:
+    slots = np.concatenate([grid.cells.owners for grid in grids], dtype=np.int64)
+    is_alive = bodies.alive[slots]
+    if MESH not in bodies.form[slots[is_alive]]:
         return None
-    boxes = bounding_boxes(bodies, slots, 0.0)
+    # The grids' boxes may be fat, but they follow a long, slanted object with a chain.
+    slots, boxes = slots[is_alive], np.concatenate([grid.cells.boxes for grid in grids])[is_alive]
+    tight = bounding_boxes(bodies, slots, 0.0)
+    boxes = boxes.clip(tight[:, :1], tight[:, 1:])
     low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
     if np.median((boxes[:, 1] - boxes[:, 0]).max(axis=1)) < _FINEST * (high - low).max():
         return None

@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
 from typing import Annotated, Any, Self, TypeGuard
 
@@ -166,8 +167,7 @@ def _nonzero_rows(value: Any, width: int | None) -> Array:
     array = _numbers(value, width)
     if len(array) <= _FEW_ROWS and all(map(any, array.tolist())):
         return array
-    if np.count_nonzero(np.einsum("ij,ij->i", array, array)) < len(array):  # or squares underflow
-        _refuse(~array.any(axis=1), "must not be zero")
+    _refuse(reduce(np.logical_and, (array == 0).T), "must not be zero")  # `all` is slow on rows
     return array
 
 

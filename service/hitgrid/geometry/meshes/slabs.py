@@ -37,6 +37,7 @@ from hitgrid.jit import (
     highest,
     inline,
     lane_numbers,
+    linked,
     put_lanes,
     ranked,
     scratch,
@@ -71,7 +72,7 @@ _ROW_MASK = (1 << _ROW_BITS) - 1
 _STRETCH = 1 + 2.0**-20
 _START_ROUNDING = 2.0**-22
 _HUGE, _TINY, _SLOWEST = 1e30, 1e-30, 1e-18  # well within the range of single precision
-_BEAM_NODES = 10
+_BEAM_NODES = 16
 _FAN_RANGE = 1024  # times the size of a tree
 
 
@@ -240,7 +241,14 @@ def open_node_to_fan(
         enter = _most(_most(a, c), _most(e, 0.0))
         met = enter <= _least(_least(b, d), _least(f, table[4 * WIDTH]))
         return _push(bounds, row, met, enter, stack, depth)
-    lows, highs = _walls(bounds, 0, fan.low), _walls(bounds, 3, fan.high)
+    return _open_to_each(bounds[:], row, fan.low, fan.high, table, stack, depth)
+
+
+@linked
+def _open_to_each(
+    bounds: Singles, row: int, low: Vec, high: Vec, table: Singles, stack: Integers, depth: int
+) -> int:
+    lows, highs = _walls(bounds, 0, low), _walls(bounds, 3, high)
     first = where(lane_numbers() < 0, lows[0], math.inf)  # infinities, as singles
     for ray in range(WIDTH):
         rate = table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]

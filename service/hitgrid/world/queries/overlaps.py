@@ -11,9 +11,9 @@ from hitgrid.geometry.queries.intersection import touched_by
 from hitgrid.geometry.queries.ray import NO_TRIANGLE
 from hitgrid.schema.replies import Overlaps, Swept
 from hitgrid.schema.requests import Overlap, Sweep
-from hitgrid.world.queries.probes import hull_of, normalised, probe_for
+from hitgrid.world.queries.probes import hull_of, probe_for
 from hitgrid.world.queries.staging import Staged
-from hitgrid.world.state.fields import check_reach
+from hitgrid.world.state.fields import check_reach, unit_quaternions
 from hitgrid.world.state.state import State
 
 
@@ -45,7 +45,9 @@ def sweep(state: State, query: Sweep) -> Swept:
     view, query_filter = state.view(query.at_tick), state.query_filter(query)
     scene, travel, hull = view.scene, query.translation, hull_of(query.shape)
     probe, placement = probe_for(state, query, hull)
-    end = normalised(query.end_rotation) if query.end_rotation else NOT_TURNED
+    end = NOT_TURNED
+    if query.end_rotation:
+        end = tuple(unit_quaternions(np.array([query.end_rotation], np.float64))[0].tolist())
     reach, swing, stop = sweep_one(
         scene.address, query_filter.address, probe.address, placement, travel, end
     )

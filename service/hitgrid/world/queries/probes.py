@@ -1,12 +1,10 @@
 """A query's own shape, posed: a table of one row, so that every test of two bodies serves it."""
 
-import math
 import threading
 
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.models import PointsModel, ShapeModel
 from hitgrid.geometry.queries.probe import Placement, place_only
-from hitgrid.geometry.rotations import Quaternion
 from hitgrid.geometry.vectors import ONES, Vec
 from hitgrid.schema.requests import Probe
 from hitgrid.schema.shapes import Shape
@@ -46,12 +44,6 @@ def probe_for(state: State, query: Probe, hull: ShapeModel | None) -> tuple[Bodi
         probe.matrix[PROBE] = matrix[0:3], matrix[4:7], matrix[8:11]
         position = matrix[12], matrix[13], matrix[14]
     return probe, (shape, position, query.rotation, query.scale, matrix is not None)
-
-
-def normalised(rotation: Quaternion) -> Quaternion:
-    x, y, z, w = rotation
-    size = math.hypot(x, y, z, w)
-    return x / size, y / size, z / size, w / size
 
 
 def placed_hull(hull: ShapeModel, position: Vec) -> Bodies:
