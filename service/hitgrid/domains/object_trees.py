@@ -11,7 +11,7 @@ import numpy as np
 from hitgrid.arrays import Array, Rows, Slots
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.grid import Grid
-from hitgrid.geometry.bodies import MESH, Bodies
+from hitgrid.geometry.bodies import Bodies
 from hitgrid.geometry.meshes.bvh import build_tree
 from hitgrid.geometry.meshes.bvh8 import BVH_NODE, faces_of, widen
 from hitgrid.geometry.vectors import Vec
@@ -29,10 +29,10 @@ class ObjectTree(Struct):
 
 
 def object_tree_of(grids: list[Grid], bodies: Bodies) -> ObjectTree | None:
-    """None where grids do as well: with no mesh, or with objects that are specks in the scene."""
+    """None if there are no objects, or if most are specks in the scene."""
     slots = np.concatenate([grid.cells.owners for grid in grids], dtype=np.int64)
     is_alive = bodies.alive[slots]
-    if MESH not in bodies.form[slots[is_alive]]:
+    if not is_alive.any():
         return None
     # The grids' boxes may be fat, but they follow a long, slanted object with a chain.
     slots, boxes = slots[is_alive], np.concatenate([grid.cells.boxes for grid in grids])[is_alive]

@@ -197,17 +197,18 @@ def _cast_fan(
             continue
         slot = slot_in(tree, part)
         if _is_seen(outlook, slot):
-            if not _try_fan(outlook.scene, slot, rays, first, out_hits):
+            scene = outlook.scene
+            if not (
+                has_triangles(scene.bodies, slot) and _try_fan(scene, slot, rays, first, out_hits)
+            ):
                 for row in range(first, first + WIDTH):
-                    _try_alone(outlook.scene, slot, rays, row, out_hits)
+                    _try_alone(scene, slot, rays, row, out_hits)
             last = end_fan(fan, lanes_at(out_hits.distances, first))
 
 
-@inline
+@linked
 def _try_fan(scene: Scene, slot: int, rays: Rays, first: int, out_hits: FirstHits) -> bool:
-    """Returns whether the object is one that a fan can be cast at."""
-    if not has_triangles(scene.bodies, slot):
-        return False
+    """Cast at a mesh of triangles, unless it is too far off. Returns whether it did."""
     body = body_at(scene.bodies, slot, origin_at(rays, first))
     to_local, start, directions, slack = local_ray(body, vectors_at(out_hits.points, first))
     model, reaches = model_at(body.model), lanes_at(out_hits.distances, first)

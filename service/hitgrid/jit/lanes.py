@@ -269,7 +269,7 @@ def _select(_: Any, flags: Any, a: Any, b: Any) -> Any:
 @_compiled_as(_select)
 def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
     """`a` in the flagged lanes, and `b` in the others. Plain numbers give a plain number."""
-    return np.where(flags, a, b)[()]
+    return np.asarray(np.where(flags, a, b))[()]
 
 
 def _exchanged(builder: Any, lanes: Any, distance: int) -> Any:
