@@ -1,41 +1,23 @@
 """Casts a batch of rays."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
-from hitgrid.arrays import Doubles, Integers, Slots, Vectors
+from hitgrid.arrays import Integers
 from hitgrid.domains.dda import cast_ray, list_hits
-from hitgrid.domains.hit_lists import COLUMNS, MISSED, HitRows
+from hitgrid.domains.hit_lists import COLUMNS, HitRows
 from hitgrid.domains.outlooks import Questions, outlook_of, row_in
-from hitgrid.geometry.queries.ray import Ray, facing
-from hitgrid.geometry.vectors import along, load, splat, store, unit
+from hitgrid.domains.ray_columns import FirstHits, Rays, finish_hit, origin_at
+from hitgrid.geometry.queries.ray import Ray
+from hitgrid.geometry.vectors import load, store, unit
 from hitgrid.jit import inline, kernel, metered, prefetch, scratch
 
 _AHEAD = 2  # rays
 _new_hits = scratch(np.float64, 1, COLUMNS)
 
 
-class Rays(NamedTuple):
-    origins: Vectors  # one or each
-    directions: Vectors
-    reaches: Doubles  # one or each
-    exits: bool
-    backfaces: bool
-
-
-class FirstHits(NamedTuple):
-    slots: Slots
-    distances: Doubles
-    points: Vectors
-    normals: Vectors
-    triangles: Integers
-
-
 @inline
 def _ray_at(rays: Rays, row: int) -> tuple[Ray, float]:
-    origin, direction = load(rays.origins, row_in(rays.origins, row)), load(rays.directions, row)
+    origin, direction = origin_at(rays, row), load(rays.directions, row)
     reach = rays.reaches[row_in(rays.reaches, row)]
     return Ray(origin, unit(direction), rays.exits, rays.backfaces), reach
 
@@ -65,15 +47,8 @@ def cast_many(
         out_hits.triangles[row], work = hit.triangle, metered(work, 500)
         store(out_hits.normals, row, hit.normal)
     for row in rows:
-        point = normal = splat(math.nan)
-        if out_hits.slots[row] == MISSED:
-            out_hits.distances[row] = math.inf
-        else:
-            ray, _ = _ray_at(rays, row)
-            point = along(ray.origin, ray.direction, out_hits.distances[row])
-            normal = facing(load(out_hits.normals, row), ray.direction)
-        store(out_hits.points, row, point)
-        store(out_hits.normals, row, normal)
+        ray, _ = _ray_at(rays, row)
+        finish_hit(out_hits, row, ray.origin, ray.direction)
 
 
 @kernel
