@@ -74,8 +74,7 @@ def test_it_opens_a_file_cuts_it_snaps_measures_and_steps_through_clashes(serve,
 
         page.get_by_label("Across").first.click()
         page.get_by_role("option", name="z").click()
-        until(lambda: not is_drawn(page, (0.3, 0.3, 3.2)))
-        assert is_drawn(page, (4.5, 3.3, 1.6))
+        until(lambda: not is_drawn(page, (0.3, 0.3, 3.2)) and is_drawn(page, (4.5, 3.3, 1.6)))
         page.mouse.click(*pixel_of(page, (4.5, 3.3, 1.6)))
         reads(page, pick_id='"wall"')
         assert page.text_content("#pick-point").endswith(", 1.600")

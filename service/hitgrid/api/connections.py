@@ -130,7 +130,7 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         """Uvicorn tells only the latest request that its peer has gone."""
         if cycle := self._answering:
-            cycle.scope.pop(SHORTCUT, None)  # type: ignore[typeddict-item]  # a cycle of references
+            cycle.scope.pop(SHORTCUT, None)  # type: ignore[misc]  # a cycle of references
             if not cycle.response_complete:
                 cycle.disconnected = True
                 cycle.message_event.set()

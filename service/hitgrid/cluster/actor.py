@@ -113,7 +113,8 @@ class HostActor:
     async def _start(self) -> None:
         settings = self._settings
         if self._invitation is None:
-            self._invitation = await self._answerer.listen(ray.util.get_node_ip_address())
+            address = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
+            self._invitation = await self._answerer.listen(address)
         if settings.threads:
             jit.set_threads(settings.threads)
         tenancy = await asyncio.to_thread(Tenancy, settings.store, self._name)

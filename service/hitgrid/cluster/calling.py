@@ -45,10 +45,10 @@ class Caller:
         if not self.link.is_open:
             raise LinkLostError
         number = next(self._numbers)
-        self._answers[number] = answer = asyncio.get_running_loop().create_future()
+        self._answers[number] = asyncio.get_running_loop().create_future()
         try:
             await self.link.send(number, head, body)
-            outcome = await answer
+            outcome = await self._answers[number]
         except asyncio.CancelledError:
             if is_stoppable:
                 self.link.stop(number)
