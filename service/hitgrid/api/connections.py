@@ -1,24 +1,39 @@
 """HTTP connections that a stalled or endless peer cannot hold on to."""
 
 import asyncio
+import weakref
 from http import HTTPStatus
-from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import (
-    STATUS_LINE,
-    HttpToolsProtocol,
-    RequestResponseCycle,
-)
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from hitgrid.api.problems import response_of
-from hitgrid.api.replies import SHORTCUT, Fields
 from hitgrid.schema.problems import problem
 
 MAX_HEADER_BYTES = 64 * 1024
 MIN_BYTES_A_SECOND = 1024
 _SMALL_REPLY = 16 * 1024
+
+
+class _Joiner:
+    """Sends a small reply's head with its body, as one packet costs less than two."""
+
+    def __init__(self, cycle: RequestResponseCycle) -> None:
+        self._cycle, self._transport = weakref.ref(cycle), cycle.transport
+        self._held = b""
+
+    def write(self, data: bytes) -> None:
+        self._held += data
+        if not ((cycle := self._cycle()) and 0 < cycle.expected_content_length <= _SMALL_REPLY):
+            self._transport.write(self._held)
+            self._held = b""
+
+    def is_closing(self) -> bool:
+        return self._transport.is_closing()
+
+    def close(self) -> None:
+        self._transport.close()
 
 
 class Connection(HttpToolsProtocol):
@@ -39,12 +54,10 @@ class Connection(HttpToolsProtocol):
     """Bytes of bodies that came or went in the seconds of `_waited`."""
     _waited = 0
     _unsent = 0
-    _idle_since: float | None = None
-    """When the last reply ended, if nothing has come since."""
 
     def data_received(self, data: bytes) -> None:
         """Parse what came."""
-        self._idle_since = None
+        self._unset_keepalive_if_required()
         self._overhead += len(data)
         try:
             self._feed(data)
@@ -102,44 +115,18 @@ class Connection(HttpToolsProtocol):
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._answering = cycle
         if cycle.scope["method"] != "HEAD":  # which announces a body that never comes
-            cycle.scope[SHORTCUT] = self._send_small  # type: ignore[literal-required]
+            cycle.transport = cast("asyncio.Transport", _Joiner(cycle))
         super()._start_asgi_task(cycle, app)
-
-    def _send_small(self, status: int, fields: Fields, body: bytes) -> bool:
-        """In one packet, which costs less than two. Whatever is unusual is left to uvicorn."""
-        cycle = self._answering
-        if not (cycle and cycle.keep_alive) or cycle.disconnected:
-            return False
-        if len(body) > _SMALL_REPLY or self.flow.write_paused:
-            return False
-        head = b"\r\n".join(map(b": ".join, cycle.default_headers + fields))
-        self.transport.write(b"%b%b\r\n\r\n%b" % (STATUS_LINE[status], head, body))
-        cycle.response_started = cycle.response_complete = True
-        cycle.message_event.set()
-        self.on_response_complete()
-        return True
-
-    def on_response_complete(self) -> None:
-        """Go on to the next request, or wait for one."""
-        if self.pipeline:
-            super().on_response_complete()
-        elif not self.transport.is_closing():
-            self.flow.resume_reading()
-            self._idle_since = monotonic()
 
     def connection_lost(self, exc: Exception | None) -> None:
         """Uvicorn tells only the latest request that its peer has gone."""
-        if cycle := self._answering:
-            cycle.scope.pop(SHORTCUT, None)  # type: ignore[misc]  # a cycle of references
-            if not cycle.response_complete:
-                cycle.disconnected = True
-                cycle.message_event.set()
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
         super().connection_lost(exc)
 
     def watch(self, patience: int) -> None:
         """Hang up on a peer that was waited for, and moved too little, for `patience` seconds."""
-        if self._idle_since and monotonic() - self._idle_since > self.timeout_keep_alive:
-            self.transport.close()
         unsent = self.transport.get_write_buffer_size()
         self._moved += max(self._unsent - unsent, 0)
         self._unsent = unsent
@@ -161,7 +148,7 @@ class Connection(HttpToolsProtocol):
 
     def _expects_bytes(self) -> bool:
         if self.cycle is None or self.cycle.response_complete:
-            return self._idle_since is None
+            return self.timeout_keep_alive_task is None  # else idle, and uvicorn's to close
         return self.cycle.more_body and not self.flow.read_paused
 
     def _refuse(self, status: int, detail: str) -> None:

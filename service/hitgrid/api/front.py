@@ -10,7 +10,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hitgrid.api.access import Access, preflight, right_for
 from hitgrid.api.metrics import Metrics
 from hitgrid.api.problems import problem_for
-from hitgrid.api.replies import send_whole
 from hitgrid.api.worlds import WorldRoutes
 from hitgrid.errors import HitgridError
 
@@ -56,12 +55,7 @@ class Front:
                 await preflight()(scope, receive, reply)
             elif route:
                 guest = self._access.identify(headers, route.right, route.world)
-                status, fields, body = await self._worlds.answer(
-                    route, guest, headers, scope, receive
-                )
-                has_replied = True
-                self._record(scope, route.operation or "other", status, perf_counter() - started)
-                await send_whole((status, fields + cors, body), scope, send)
+                await self._worlds.answer(route, guest, headers, scope, receive, reply)
             else:
                 self._access.identify(headers, right_for(scope["path"]))
                 await self._others(scope, receive, reply)

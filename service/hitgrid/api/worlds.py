@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
-from starlette.types import Receive, Scope
+from starlette.types import Receive, Scope, Send
 
 from hitgrid.api.access import Headers, Right, check_notify
 from hitgrid.api.bodies import SMALL_BODY, Bodies
 from hitgrid.api.formats import body_format, reply_format
 from hitgrid.api.hang_ups import HangUps
-from hitgrid.api.replies import Reply
 from hitgrid.errors import NotFoundError
 from hitgrid.hosting.guests import Guest
 from hitgrid.hosting.host import Host
@@ -86,8 +85,9 @@ class WorldRoutes:
         headers: Headers,
         scope: Scope,
         receive: Receive,
-    ) -> Reply:
-        """The reply to a caller who holds the route's right. Every error is raised."""
+        send: Send,
+    ) -> None:
+        """Serve a caller who holds the route's right. Every error is raised."""
         if route.operation is None:
             raise HTTPException(405, headers={"Allow": ", ".join(sorted(route.methods))})
         check_name(route.world)
@@ -105,12 +105,16 @@ class WorldRoutes:
                 await _check_notify(guest, payload)
             if route.operation == DELETE_WORLD:
                 await self._host.delete(route.world)
-                return 204, [], b""
-            body = await self._call(route.world, route.operation, payload, guest, receive)
+                status, fields, body = 204, [], b""
+            else:
+                status = 200
+                body = await self._call(route.world, route.operation, payload, guest, receive)
+                length = (b"content-length", b"%d" % len(body))
+                fields = [*_REPLY_HEADERS[payload.reply_format], length]
         finally:
             self._bodies.release(payload.body, is_guest=guest is not None)
-        length = (b"content-length", b"%d" % len(body))
-        return 200, [*_REPLY_HEADERS[payload.reply_format], length], body
+        await send({"type": "http.response.start", "status": status, "headers": fields})
+        await send({"type": "http.response.body", "body": body})
 
     async def _call(
         self, world: str, name: str, payload: Payload, guest: Guest | None, receive: Receive
