@@ -95,7 +95,9 @@ def cost_of_terrain(is_field):
     load_kernels()
     world, mesh = hitgrid.World(), {"heightfield": hills(512)}
     world.put_mesh("first", **mesh)
-    if not is_field:
+    if is_field:
+        mesh["heightfield"]["heights"] += 1  # an equal one would be shared, and cost nothing
+    else:
         read = world.get_mesh("first")
         mesh = {"vertices": read.vertices, "triangles": read.triangles}
     before, start = bytes_in_use(), perf_counter()

@@ -132,7 +132,7 @@ def http(arm, sets):
             name: Contender(checker(with_boxes(world), arm), repeat(sets))
             for name, world in worlds.items()
         }
-        here, there = race(contenders, steps=5).values()
+        here, there = race(contenders, steps=20).values()
     if not np.array_equal(here.answers, there.answers):
         raise SystemExit("http: the server and the library disagree")
     print(
