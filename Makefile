@@ -7,7 +7,7 @@ COMPILE := $(BIN)/python -c "from hitgrid.world import warm_up; warm_up()"
 CLIENT := clients/typescript
 SPREAD ?= --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run serve arena test test-bounds test-cluster test-typescript typescript generate bench bench-all bench-cluster lint format
+.PHONY: run serve arena test test-bounds test-browser test-cluster test-typescript typescript generate bench bench-all bench-cluster lint format
 
 run: $(VENV)/.has-service
 	$(BIN)/hitgrid demo $(ARGS)
@@ -21,7 +21,12 @@ arena: typescript $(VENV)/.has-service
 
 test: $(VENV)/.has-test $(VENV)/.has-generator
 	$(COMPILE)
-	$(BIN)/python -m pytest $(SPREAD) $(ARGS)
+	$(BIN)/python -m pytest $(SPREAD) --ignore tests/browser $(ARGS)
+
+# Needs Node.js and Chromium.
+test-browser: typescript $(VENV)/.has-test
+	$(COMPILE)
+	$(BIN)/python -m pytest tests/browser $(ARGS)
 
 # Kernels do not check their indices. This compiles them again so that they do, to a cache of their own.
 test-bounds: $(VENV)/.has-test

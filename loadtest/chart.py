@@ -1,10 +1,18 @@
-"""Draw the rows that `bench.py --save` wrote: `python loadtest/chart.py ROWS.json CHART.png`."""
+"""Draw the median of `bench.py --save` runs: `python loadtest/chart.py RUN.json... CHART.png`."""
 
 import json
 import sys
 from pathlib import Path
+from statistics import median
 
 from matplotlib.figure import Figure
+
+
+def medians(runs: list[list[dict]]) -> list[dict]:
+    return [
+        same[0] | {key: median(row[key] for row in same) for key in ("peer", "all", "one")}
+        for same in zip(*runs, strict=True)
+    ]
 
 
 def draw(rows: list[dict], path: str) -> None:
@@ -33,4 +41,4 @@ def draw(rows: list[dict], path: str) -> None:
 
 
 if __name__ == "__main__":
-    draw(json.loads(Path(sys.argv[1]).read_text()), sys.argv[2])
+    draw(medians([json.loads(Path(run).read_text()) for run in sys.argv[1:-1]]), sys.argv[-1])
