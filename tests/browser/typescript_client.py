@@ -1,6 +1,6 @@
 """The TypeScript client, as packed and installed, in Node.js and in Chromium.
 
-`make test-typescript` runs this file, whose name keeps it out of `make test`.
+`make test-typescript` runs this file, whose name keeps it out of `make test-browser`.
 """
 
 import json
