@@ -54,6 +54,10 @@ class Aquarium:
         for touched in self._bubbles.keys() & ticked.began.ravel().tolist():
             self._bubbles[touched] = 0
 
+    def close(self) -> None:
+        """Stop listening, before the client is closed."""
+        self._events.close()
+
     def _stock(self) -> None:
         world, rng = self._world, np.random.default_rng(4)
         self._epoch = world.configure(persist=False).epoch
@@ -65,7 +69,8 @@ class Aquarium:
             spawn=[*reef.spawns(rng), *(school.spawn() for school in self._schools)],
             move=self._swim(),
         )
-        threading.Thread(target=self._listen, args=[world.events(["pick"])], daemon=True).start()
+        self._events = world.events(["pick"])
+        threading.Thread(target=self._listen, args=[self._events], daemon=True).start()
 
     def _listen(self, events: EventStream) -> None:
         with events, suppress(HitgridError):  # the world or the server has gone; `step` will see

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import closing
 
 from viser import GuiApi
 
@@ -46,5 +47,6 @@ def run_show(url: str, port: int, announce: Callable[[str], None], *, paused: bo
             if clock.is_due():
                 aquarium.step()
 
-        announce(window.url)
-        viewer.run(before_frame)
+        with closing(aquarium):
+            announce(window.url)
+            viewer.run(before_frame)

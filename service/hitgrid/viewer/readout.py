@@ -39,12 +39,13 @@ class Readout:
     def if_slow(self, line: str) -> Iterator[None]:
         """Say this, should the block take long."""
         timer = threading.Timer(_PATIENCE_SECONDS, self.say, [line])
-        timer.start()
         try:
+            timer.start()  # it waits, so Ctrl+C often lands here
             yield
         finally:
             timer.cancel()
-            timer.join()
+            if timer.is_alive():
+                timer.join()
 
     def _show(self, html: str) -> None:
         self._html.content = _BLOCK.format(self._name, 0.5 * bool(html), self._colour, html)
