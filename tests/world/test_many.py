@@ -153,6 +153,15 @@ def test_a_signed_distance_in_a_mesh_and_at_a_centre():
     assert_alike(reply.points[:3], np.array([[8, 0, 7], [8, 0, 7], NOWHERE]))
 
 
+def test_points_just_off_a_curved_surface_have_their_true_distances():
+    rng, radii = np.random.default_rng(0), np.array([0.6, 1, 1.4])
+    world = world_of(sphere(1, (0, 0, 0), scale=radii.tolist()))
+    spots, heights = unit(rng.normal(size=(2000, 3))), 10 ** rng.uniform(-12, -6, 2000)
+    reply = world.nearest_many(points=spots * radii + unit(spots / radii) * heights[:, None])
+    assert_alike(reply.distances, heights, 1e-12)
+    assert_alike(reply.points, spots * radii)
+
+
 def test_a_group_is_left_out_of_a_pile_of_copies():
     world = hitgrid.World()
     world.update(spawn=[{"shape": BALL, "ids": range(g, 900, 2), "group": g} for g in (0, 1)])

@@ -18,10 +18,24 @@ from hitgrid.geometry.convex.simplex import (
     nearest_on_tetrahedron,
     nearest_on_triangle,
 )
-from hitgrid.geometry.vectors import ZERO, Vec, along, dot, length, load, neg, store, sub, unit
+from hitgrid.geometry.vectors import (
+    EPSILON,
+    ZERO,
+    Vec,
+    along,
+    dot,
+    length,
+    load,
+    max_abs,
+    neg,
+    store,
+    sub,
+    unit,
+)
 from hitgrid.jit import inline, linked, metered, scratch
 
 _MAX_STEPS = 128
+_ROUNDING = 16 * EPSILON
 new_corners = scratch(np.float64, 4, 3)
 
 
@@ -49,7 +63,7 @@ def search(
     """Narrow the distance until it is at most `near`, above `far`, or known to `precision`."""
     direction = normal = unit(sub(b.centre, a.centre))
     least, most, count, weights = -math.inf, math.inf, 0, (1.0, 0.0, 0.0, 0.0)
-    work = 0
+    kept_most, kept_point, rounding, work = math.inf, ZERO, 0.0, 0
     for _ in range(_MAX_STEPS):
         work = metered(work, 100)
         corner, source = difference(a, b, direction)
@@ -62,14 +76,25 @@ def search(
         nearest, new_weights = _nearest(simplex, count + 1)
         if least > near and nearest == ZERO:  # only rounding can enclose an origin proved outside
             break
+        # A sliver of a simplex can lose its best corners, and the steps may run out just then.
+        rounding = _ROUNDING * (max_abs(sub(b.centre, a.centre)) + max_abs(corner))
+        if most + rounding < length(nearest) and most < kept_most:
+            kept_most, kept_point = most, _weighted(on_a, weights, count)
         count, weights = _drop_unused(simplex, on_a, new_weights)
         most, direction = length(nearest), unit(neg(nearest))
         if most <= near or count == 4:
             break
+    if kept_most + rounding < most:
+        return Gap(least, kept_most, normal, kept_point, count)
+    return Gap(least, most, normal, _weighted(on_a, weights, count), count)
+
+
+@inline
+def _weighted(points: Vectors, weights: Weights, count: int) -> Vec:
     point = ZERO
     for row in range(count):
-        point = along(point, load(on_a, row), weights[row])
-    return Gap(least, most, normal, point, count)
+        point = along(point, load(points, row), weights[row])
+    return point
 
 
 @inline
