@@ -9,9 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 from hitgrid import jit
-from hitgrid.jit import cores, team, threads
+from hitgrid.jit import budget, cores, team, threads
+from hitgrid.jit.callbacks import callback
+from hitgrid.jit.primitives import caller_of
 
 
 @jit.parallel(8)
@@ -23,13 +26,17 @@ def visit(chunk, visits, faulty):
     return chunk.stop - chunk.start
 
 
+errands = []
+run_errand = caller_of(callback("tests.errand", lambda: errands.pop()() if errands else 1))
+
+
 @jit.parallel(1)
 def meet(chunk, has_come):
-    """The first chunk ends only once another thread has taken the last."""
+    """The first chunk ends only once another thread has taken the last, which runs any errand."""
     has_come[chunk.number] = True
     while not chunk.number and not has_come[-1]:
         jit.spend(100)
-    return 1
+    return run_errand() if chunk.number == len(has_come) - 1 else 1
 
 
 @jit.parallel(1)
@@ -68,13 +75,24 @@ class TestOnATeam:
             check_visits(rows)
 
     def test_a_worker_takes_part(self):
-        for _ in range(3):  # it may just have been falling asleep
-            try:
-                assert jit.Budget(5).run(meet, 32, np.zeros(32, np.bool_)) == 32
-            except jit.OutOfTimeError:
-                continue
-            return
-        pytest.fail("no worker came")
+        assert jit.Budget(15).run(meet, 32, np.zeros(32, np.bool_)) == 32
+
+    def test_the_time_in_which_a_worker_compiles_does_not_count(self, monkeypatch):
+        skipped, allowed = [], jit.Budget(15)
+        monkeypatch.setattr(budget, "monotonic", lambda: time.monotonic() + sum(skipped))
+
+        def compile_for_an_hour():
+            with global_compiler_lock:
+                deadline = time.time() + 10
+                while not allowed._pauses and time.time() < deadline:
+                    time.sleep(0.001)
+                skipped.append(3600)
+            return 1
+
+        errands.append(compile_for_an_hour)
+        assert allowed.run(meet, 32, np.zeros(32, np.bool_)) == 32
+        assert skipped
+        allowed.check()
 
     def test_callers_that_come_together_each_get_their_own_answer(self):
         with ThreadPoolExecutor(4) as pool:
@@ -92,6 +110,7 @@ class TestOnATeam:
             jit.Budget(0.05).run(never_end, 32, first)
         assert not is_in_a_pass()
         check_visits(50_000)
+        assert team._failures.empty()
 
     @pytest.mark.skipif(sys.platform != "linux", reason="reads a thread's own clock")
     def test_idle_workers_sleep(self):
@@ -120,16 +139,22 @@ class TestOnATeam:
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_child_has_a_team_of_its_own_and_both_end():
+    """A worker that asks for Python's lock during the exit is ended, so none may be in a pass."""
     program = """
+import atexit
+atexit.register(lambda: print(team._shared[team._WANTED]))
 import os, numpy as np
 from hitgrid import jit
+from hitgrid.jit import team
+team.set_team_size(2)
 flags = np.ones(10**6, bool)
 jit.raised(flags)
 child = os.fork()
 assert len(jit.raised(flags)) == len(flags)
 assert not child or os.waitpid(child, 0)[1] == 0
 """
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+    printed = subprocess.check_output([sys.executable, "-c", program], timeout=120)
+    assert printed.split() == [b"0", b"0"]
 
 
 @pytest.mark.parametrize(

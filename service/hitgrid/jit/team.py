@@ -8,14 +8,16 @@ meets the same rows in every pass. The leader never waits for a worker that has 
 so one that wakes late, or never, delays nothing.
 """
 
+import atexit
 import ctypes
 import os
 import sys
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
+from time import sleep
 
-from hitgrid.jit.budget import Budget, CancelledError, python_function, spend
+from hitgrid.jit.budget import Budget, CancelledError, python_function, spend, uncounted
 from hitgrid.jit.callbacks import callback, exported
 from hitgrid.jit.decorators import inline, kernel, routine
 from hitgrid.jit.linking import linked
@@ -36,7 +38,7 @@ _SPINS = 200_000  # before the leader gives way to a worker that may be waiting 
 _WORTH_WAKING = 4  # chunks
 
 # The words that the threads share. Those that change with every chunk have their own cache lines.
-_WANTED, _HIRED, _IS_LED, _IS_CANCELLED, _FAILURES, _RUN, _JOB, _CHUNKS = range(8)
+_WANTED, _HIRED, _IS_LED, _IS_CANCELLED, _FAILURES, _RUN, _JOB, _CHUNKS, _COMPILING = range(9)
 _UNCLAIMED, _BACK, _FINISHED = 16, 17, 32
 _IS_ASLEEP, _BELL = 48, 48 + _MOST_WORKERS + 1  # a word for each worker, counted from one
 _WORDS = _BELL + _MOST_WORKERS + 1
@@ -46,6 +48,7 @@ _allocate = python_function("PyMem_RawCalloc", ctypes.c_void_p, ctypes.c_size_t,
 _shared = (ctypes.c_int64 * _WORDS).from_address(_allocate(_WORDS, 8))
 _start = address_of(exported("hitgrid.team", ctypes.addressof(_shared)))
 _failures: SimpleQueue[BaseException] = SimpleQueue()
+_counting = threading.Lock()
 
 _new_lock = python_function("PyThread_allocate_lock", ctypes.c_void_p)
 _acquire, _release = c_function("PyThread_acquire_lock"), c_function("PyThread_release_lock")
@@ -63,6 +66,8 @@ def _forget_workers() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_workers)
+# Later, Python ends a thread that asks for its lock, and a leader would wait for it for ever.
+atexit.register(set_team_size, 1)
 
 
 class _WhileWanted(Budget):
@@ -70,11 +75,17 @@ class _WhileWanted(Budget):
         if _shared[_IS_CANCELLED]:
             raise CancelledError
 
+    def _hold_clock(self, change: int) -> None:
+        """The clock that counts is the leader's."""
+        with _counting:
+            _shared[_COMPILING] += change
+
 
 def _be_worker(number: int) -> None:
     while True:
         try:
-            _WhileWanted().run(_serve, number)
+            with suppress(CancelledError):  # the leader has an error of its own
+                _WhileWanted().run(_serve, number)
         except BaseException as error:  # noqa: BLE001 - the leader raises it
             _failures.put(error)
 
@@ -94,14 +105,19 @@ def _start_workers() -> int:
 
 
 def _raise_failure() -> int:
-    """Cancelled chunks of earlier passes have left their errors too."""
-    while isinstance(error := _failures.get(), CancelledError):
-        pass
-    raise error
+    raise _failures.get()
+
+
+def _wait_while_compiling() -> int:
+    with uncounted():
+        while _shared[_COMPILING]:
+            sleep(0.001)
+    return 0
 
 
 _hire = caller_of(callback("hitgrid.hire", _start_workers))
 _fail = caller_of(callback("hitgrid.fail", _raise_failure))
+_sit_out = caller_of(callback("hitgrid.sit_out", _wait_while_compiling))
 
 
 @inline
@@ -150,6 +166,16 @@ def _report(has_failed: bool) -> None:
 _help = with_finally(_run_last_chunk, _report)
 
 
+@inline
+def _sleep(number: int) -> None:
+    """A pass that began just before the flag was raised rings no bell, so this looks once more."""
+    _acquire(_get(_BELL + number), 0)  # a new lock is not held yet
+    exchange(_at(_IS_ASLEEP + number), 1)
+    has_work = number <= _get(_WANTED) and _get(_UNCLAIMED) > 0
+    if not (has_work and exchange(_at(_IS_ASLEEP + number), 0)):
+        _acquire(_get(_BELL + number), 1)
+
+
 @kernel
 def _serve(number: int) -> None:
     """Ends only if a chunk raises."""
@@ -163,9 +189,7 @@ def _serve(number: int) -> None:
             _yield_core()
             polls += 1
         else:
-            _acquire(_get(_BELL + number), 0)  # a new lock is not held yet
-            exchange(_at(_IS_ASLEEP + number), 1)
-            _acquire(_get(_BELL + number), 1)
+            _sleep(number)
             polls = 0
 
 
@@ -192,7 +216,9 @@ def _lead(run: int, job: int, chunks: int) -> None:
     spins = 0
     while _is_worker_busy():
         spins += 1
-        if spins > _SPINS:  # on a busy machine, the core may not come back for milliseconds
+        if _get(_COMPILING):
+            _sit_out()
+        elif spins > _SPINS:  # on a busy machine, the core may not come back for milliseconds
             _yield_core()
             spend(500)
     if _get(_FAILURES):
