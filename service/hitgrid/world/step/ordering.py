@@ -3,6 +3,7 @@
 import numpy as np
 
 from hitgrid.arrays import Array, Integers, Keys, Pairs
+from hitgrid.domains.sorting import sorter, swap_items
 from hitgrid.jit import (
     MOST_CHUNKS,
     Chunk,
@@ -87,6 +88,15 @@ def _unpack(pairs: Pairs, pair_keys: Array, row_bits: int, packed: Integers, ord
     return _list_distinct(len(packed), pairs, pair_keys, (1 << row_bits) - 1, packed, ordered)
 
 
+@inline
+def _rank(run: Integers, at: int, keys: tuple[Array, int]) -> tuple[int, int]:
+    pair_keys, row_mask = keys
+    return _sorted_keys(pair_keys, run[unsigned(at)] & row_mask)
+
+
+_sort_run = sorter(_rank, swap_items)  # runs are short, but for the pairs of a floor
+
+
 @parallel(_GRAIN, inner=True)
 def _sort_runs(chunk: Chunk, pair_keys: Array, row_bits: int, packed: Integers) -> int:
     """Those that start in the chunk. Others read only their leading bits, which do not change."""
@@ -98,24 +108,9 @@ def _sort_runs(chunk: Chunk, pair_keys: Array, row_bits: int, packed: Integers) 
         while stop < len(packed) and not (packed[stop] ^ packed[start]) >> row_bits:
             stop += 1
         if stop - start > 1:
-            _sort_run(packed[start:stop], pair_keys, (1 << row_bits) - 1)
+            _sort_run(packed[start:stop], (pair_keys, (1 << row_bits) - 1))
         start = stop
     return 0
-
-
-@inline
-def _sort_run(run: Array, pair_keys: Array, row_mask: int) -> None:
-    """Shell's sort: runs are nearly always short, but the pairs of a floor make a long one."""
-    gap = len(run)
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 3 else 1
-        for at in range(gap, len(run)):
-            item, to = run[at], at
-            own = _sorted_keys(pair_keys, item & row_mask)
-            while to >= gap and own < _sorted_keys(pair_keys, run[to - gap] & row_mask):
-                run[to] = run[to - gap]
-                to -= gap
-            run[to] = item
 
 
 @parallel_listing(_GRAIN, inner=True)
