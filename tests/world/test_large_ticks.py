@@ -1,5 +1,9 @@
 """Ticks that are large enough for every pass to have many chunks, against a k-d tree."""
 
+import copy
+import enum
+import pickle
+
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
@@ -91,3 +95,30 @@ def test_a_list_of_names_is_read_anew_after_it_or_the_world_has_changed():
     world.update(upsert=[{"id": 5, "shape": BALL}])  # in the slot that has come free
     move()
     assert world.objects(id=[5]).objects[0].position[0] == 0
+
+
+def test_many_names_are_looked_up_in_a_world_that_has_lost_its_last():
+    world, names = hitgrid.World(), [f"fish-{at}" for at in range(2400)]
+    world.update(spawn=[{"shape": BALL, "ids": names}, {"shape": BALL, "ids": np.arange(5000)}])
+    world.update(move={"ids": names[:1100]})
+    for start in range(0, 2400, 800):
+        world.update(remove=names[start : start + 800])
+    assert world.update(remove=names).objects == 5000
+
+
+def test_requests_cannot_change_the_names_that_they_share():
+    names = [f"fish-{at}" for at in range(100)]
+    first, second = hitgrid.Move(ids=names), hitgrid.Move(ids=names)
+    for change in lambda ids: ids.__setitem__(1, "eel"), lambda ids: ids.append("eel"):
+        with pytest.raises(TypeError, match="cannot be changed"):
+            change(first.ids)
+    for move in second, copy.deepcopy(first), pickle.loads(pickle.dumps(first)):
+        assert move.ids == names
+
+
+@pytest.mark.parametrize("count", [2, 100])
+def test_a_member_of_an_enum_of_strings_stands_for_its_value(count):
+    kinds = list(enum.Enum("Kind", {f"K{at}": f"k{at:02}" for at in range(count)}, type=str))
+    world = hitgrid.World()
+    world.update(spawn=[{"shape": BALL, "ids": kinds}])
+    assert world.tick(update={"move": {"ids": kinds}}).pairs[0].tolist() == ["k00", "k01"]

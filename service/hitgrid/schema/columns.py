@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Self, TypeGuard, cast
+from typing import Annotated, Any, ClassVar, NoReturn, Self, TypeGuard, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -235,9 +235,9 @@ class TextIds(list[Any]):
         """None unless all are plainly valid strings.
 
         A game sends the same ids with every tick, and gets the column that its world still holds.
-        So none may be changed.
+        So requests share it, and it cannot be changed.
         """
-        if not isinstance(ids[0], str):
+        if not ids or not isinstance(ids[0], str):
             return None
         if (held := cls._in_use.get((len(ids), ids[0]))) == ids:
             return cast("Self", held)
@@ -253,6 +253,15 @@ class TextIds(list[Any]):
         column.text, column.ends = text, ends
         cls._in_use[len(ids), ids[0]] = column
         return column
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (list(self),), vars(self)  # the usual way would `extend` it
+
+    def _refuse_change(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("a request's ids cannot be changed; make a list of them")
+
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse_change
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse_change
 
 
 def _ids(value: Any, width: int | None) -> Array | list[int | str]:

@@ -220,7 +220,7 @@ class Ids:
             return
         if self.names is None:
             self.names = np.empty(len(self.keys), object)
-        names, self._last_found = list(map(str, names)), None
+        names, self._last_found = list(map(str.__str__, names)), None  # `str` would name an enum
         self.names[slots] = np.array(names, object)
         self.string_bytes += _bytes_of(names)
         self._slots_by_name.update(zip(names, slots.tolist(), strict=True))
