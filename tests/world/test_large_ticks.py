@@ -107,7 +107,10 @@ def test_many_names_are_looked_up_in_a_world_that_has_lost_its_last():
 
 
 def test_requests_cannot_change_the_names_that_they_share():
-    names = [f"fish-{at}" for at in range(100)]
+    names = [f"fish-{at}" for at in range(2000)]
+    few, same = hitgrid.Move(ids=names[:100]), hitgrid.Move(ids=names[:100])
+    few.ids.append("eel")  # a short list is a request's own
+    assert same.ids == names[:100]
     first, second = hitgrid.Move(ids=names), hitgrid.Move(ids=names)
     for change in lambda ids: ids.__setitem__(1, "eel"), lambda ids: ids.append("eel"):
         with pytest.raises(TypeError, match="cannot be changed"):
@@ -116,9 +119,11 @@ def test_requests_cannot_change_the_names_that_they_share():
         assert move.ids == names
 
 
-@pytest.mark.parametrize("count", [2, 100])
+@pytest.mark.parametrize("count", [2, 100, 2000])
 def test_a_member_of_an_enum_of_strings_stands_for_its_value(count):
-    kinds = list(enum.Enum("Kind", {f"K{at}": f"k{at:02}" for at in range(count)}, type=str))
+    kinds = list(enum.Enum("Kind", {f"K{at}": f"k{at:04}" for at in range(count)}, type=str))
     world = hitgrid.World()
-    world.update(spawn=[{"shape": BALL, "ids": kinds}])
-    assert world.tick(update={"move": {"ids": kinds}}).pairs[0].tolist() == ["k00", "k01"]
+    world.update(
+        spawn=[{"shape": BALL, "ids": kinds, "positions": np.outer(range(count), [1, 0, 0])}]
+    )
+    assert world.tick(update={"move": {"ids": kinds}}).pairs[0].tolist() == ["k0000", "k0001"]

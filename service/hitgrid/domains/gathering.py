@@ -11,7 +11,7 @@ from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.joins import FULL, meet_box, second_of
 from hitgrid.domains.paths import meet_path
 from hitgrid.domains.scene import Scene, is_seen, seen
-from hitgrid.domains.sorting import sorter
+from hitgrid.domains.sorting import sorter, swap_items
 from hitgrid.geometry.bodies import PROBE, Bodies
 from hitgrid.geometry.vectors import ZERO, Vec
 from hitgrid.jit import inline, kernel, linked, metered, refuse_if_brief
@@ -90,9 +90,4 @@ def _key_of(slots: Slots, at: int, keys: Keys) -> Any:
     return keys[slots[at]]
 
 
-@inline
-def _swap(slots: Slots, a: int, b: int) -> None:
-    slots[a], slots[b] = slots[b], slots[a]
-
-
-sort_by_key = sorter(_key_of, _swap)
+sort_by_key = sorter(_key_of, swap_items)

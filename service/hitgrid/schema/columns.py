@@ -22,6 +22,7 @@ from hitgrid.limits import MAX_ID, MAX_ID_CHARACTERS, MAX_LENGTH, MIN_LENGTH
 from hitgrid.schema.fields import ID_SCHEMA, affine_fault, check_id, column_major
 
 _FEW_ROWS, _LONG_COLUMN = 8, 64
+_MANY_NAMES = 1024
 _SMALL_ARRAY = 4096
 _FLOAT, _INTEGER = np.dtype(np.float64), np.dtype(np.int64)
 _LARGEST_FLOAT = sys.float_info.max
@@ -273,7 +274,7 @@ def _ids(value: Any, width: int | None) -> Array | list[int | str]:
     if not isinstance(value, (list, tuple)) or not value:
         return _integers(value, width)
     if len(value) >= _LONG_COLUMN and (text_ids := TextIds.of(value)):
-        return text_ids
+        return text_ids if len(value) >= _MANY_NAMES else list(value)
     ids, kinds = list(value), set(map(type, value))
     if kinds == {int} and min(ids) >= 0 and max(ids) <= MAX_ID:
         return np.array(ids, _INTEGER)

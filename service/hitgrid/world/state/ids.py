@@ -21,7 +21,6 @@ from hitgrid.schema.columns import IdList, TextIds
 from hitgrid.world.state.fingerprints import Fingerprints
 from hitgrid.world.state.id_table import UNKNOWN, delete, insert, keys_of, look_up
 
-_MANY_NAMES = 1024
 _FEW_SLOTS = 512
 FREE = -1
 _BYTES_BESIDE_A_STRING = 130
@@ -86,7 +85,7 @@ class Ids:
             slots = np.empty(len(ids), np.int64)
             look_up(len(ids), self._table, self.keys, ids, slots)
             return slots
-        if isinstance(ids, TextIds) and len(ids) >= _MANY_NAMES:
+        if isinstance(ids, TextIds):
             return self._find_many_names(ids)
         slots = self._find_names(ids)
         if rows := [
