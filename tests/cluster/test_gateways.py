@@ -217,6 +217,7 @@ def test_a_frozen_node_that_wakes_has_no_say(cluster, clients):
         held = pool.submit(clients[0].put, f"/v1/worlds/{world}", json={"margin": 1})
         until(lambda: sql(cluster.store, "SELECT count(*) FROM hitgrid.hosts") == [(1,)])
         assert insist(clients[1], "PUT", f"/{world}", margin=2).json()["version"] == 2
+        held.result()  # or the host might yet refuse it, which would make it a 503
         node.signal(signal.SIGCONT)
         while node.hosts():
             assert insist(clients[0], "GET", f"/{world}").json()["margin"] == 2
