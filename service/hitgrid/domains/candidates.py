@@ -22,7 +22,7 @@ from hitgrid.limits import Limits
 
 _KEPT_PER_OBJECT = 32
 _LARGE_BATCH = 1 << 16
-NO_PAIRS, _NO_SLOTS = np.empty((0, 2), np.int32), np.empty(0, np.int64)
+NO_PAIRS, NO_SLOTS = np.empty((0, 2), np.int32), np.empty(0, np.int64)
 
 
 def _pooled(batches: Iterable[Pairs]) -> Iterator[Pairs]:
@@ -53,7 +53,7 @@ class Candidates:
         proxies, search = index.proxies, Search(index, self._limits)
         found: Iterable[Pairs] = ()
         is_afresh = 4 * np.count_nonzero(proxies.moved) > index.moving.box_count
-        was_complete, self._is_complete, moved = self._is_complete, False, _NO_SLOTS
+        was_complete, self._is_complete, moved = self._is_complete, False, NO_SLOTS
         if is_afresh or not was_complete:
             if not was_complete:  # a search that was cut short leaves its marks
                 everyone = np.flatnonzero(proxies.segment_of)

@@ -61,7 +61,10 @@ class _BroadPhaseLayer:
     segments: list[_Segment] = field(default_factory=list)
     size: float | None = None
     sized_for: tuple[float, ...] = ()  # how the largest segment looked when `size` was chosen
-    grids: list[Grid] = field(default_factory=list)  # those of all its segments
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [grid for segment in self.segments for grid in segment.grids]
 
     @property
     def box_count(self) -> int:
@@ -171,7 +174,7 @@ class Index:
         merge_all = sweep_up and self._is_mostly_stale(layer)
         if not len(slots) and not merge_all:
             return
-        parts, total, layer.grids = [slots], len(slots), []
+        parts, total = [slots], len(slots)
         while segments and (
             merge_all or len(segments[-1].slots) < max(_SEGMENT_RATIO * total, _SMALLEST_SEGMENT)
         ):
@@ -182,7 +185,6 @@ class Index:
                 slots = np.concatenate(parts)
                 slots.sort(kind="stable")  # quick on runs; rows in slot order are read in one sweep
             segments.append(self._build(layer, slots))
-        layer.grids = [grid for segment in segments for grid in segment.grids]
 
     def _members_of(self, ended: _Segment) -> Slots:
         slots = ended.slots

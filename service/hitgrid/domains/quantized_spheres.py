@@ -7,6 +7,7 @@ closer than they are, so two that are apart prove that their objects are.
 import numpy as np
 
 from hitgrid.arrays import Array, Integers, Pairs, Slots, Words
+from hitgrid.domains.joins import first_of, second_of
 from hitgrid.geometry.bodies import Bodies, offset_at
 from hitgrid.geometry.vectors import EPSILON, Vec, add, load, max_abs, times
 from hitgrid.jit import (
@@ -130,8 +131,8 @@ def _sort_out(
         block = pairs[begin : min(begin + _BLOCK, stop)]
         for at, pair in enumerate(block):
             firsts[at], seconds[at] = (
-                spheres[unsigned(pair & 0xFFFFFFFF)],
-                spheres[unsigned(pair >> 32)],
+                spheres[unsigned(first_of(pair))],
+                spheres[unsigned(second_of(pair))],
             )
         for at in range(0, len(block), WIDTH):
             a, b, rows = lanes_at(firsts, at), lanes_at(seconds, at), begin + at + lane_numbers()

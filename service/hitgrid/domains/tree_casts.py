@@ -54,6 +54,7 @@ from hitgrid.geometry.vectors import (
     load,
     max_abs,
     store,
+    store_basis,
     sub,
 )
 from hitgrid.jit import (
@@ -316,6 +317,4 @@ def _aim(scene: Scene, slot: int, rays: Rays, runner: Any, hits: FirstHits, out_
     body = body_at(scene.bodies, slot, origin_at(rays, row))
     to_local, start, direction, slack = local_ray(body, load(hits.points, row))
     begin_cast(out_cast, body.model, start, direction, hits.distances[unsigned(row)], slack)
-    store(runner["to_local"], 0, to_local[0])
-    store(runner["to_local"], 1, to_local[1])
-    store(runner["to_local"], 2, to_local[2])
+    store_basis(runner["to_local"], to_local)

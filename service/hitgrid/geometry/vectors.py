@@ -3,7 +3,7 @@
 import math
 
 from hitgrid.arrays import Array
-from hitgrid.jit import inline, unsigned
+from hitgrid.jit import Lanes, inline, unsigned, where
 
 Vec = tuple[float, float, float]
 Basis = tuple[Vec, Vec, Vec]  # a matrix by its columns: the images of the three axes
@@ -36,6 +36,13 @@ def as_vec(array: Array) -> Vec:
 @inline
 def as_basis(columns: Array) -> Basis:
     return load(columns, 0), load(columns, 1), load(columns, 2)
+
+
+@inline
+def store_basis(columns: Array, basis: Basis) -> None:
+    store(columns, 0, basis[0])
+    store(columns, 1, basis[1])
+    store(columns, 2, basis[2])
 
 
 @inline
@@ -107,6 +114,17 @@ def lesser(a: float, b: float) -> float:
 @inline
 def greater(a: float, b: float) -> float:
     return a if a > b else b  # noqa: FURB136
+
+
+@inline
+def lesser_lanes(a: Lanes, b: Lanes) -> Lanes:
+    """`lesser`, for code that serves both numbers and lanes."""
+    return where(a < b, a, b)
+
+
+@inline
+def greater_lanes(a: Lanes, b: Lanes) -> Lanes:
+    return where(b < a, a, b)
 
 
 @inline

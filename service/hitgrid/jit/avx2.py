@@ -8,6 +8,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
+from hitgrid.jit.primitives import shuffled
+
 _LANES = range(8)
 _BYTES, _WORDS = (ir.VectorType(ir.IntType(bits), len(_LANES)) for bits in (8, 32))
 _ORDERS = [sorted(_LANES, key=lambda lane: not bits >> lane & 1) for bits in range(256)]
@@ -16,10 +18,6 @@ _TABLE = "hitgrid_lane_orders"
 
 def compress_by_table(builder: Any, flags: Any, lanes: Any) -> Any:
     """The code for eight lanes of 64 bits. AVX2 permutes 32, so each half goes by itself."""
-
-    def shuffled(a: Any, b: Any, places: list[int]) -> Any:
-        return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(places))(places))
-
     module = builder.module
     table = module.globals.get(_TABLE) or cgutils.global_constant(
         module, _TABLE, ir.ArrayType(_BYTES, len(_ORDERS))(list(map(_BYTES, _ORDERS)))
@@ -31,8 +29,10 @@ def compress_by_table(builder: Any, flags: Any, lanes: Any) -> Any:
     )
     words = builder.bitcast(lanes, ir.VectorType(cgutils.int32_t, 2 * len(_LANES)))
     low, high = (
-        builder.call(permute, [shuffled(words, words, [2 * at + half for at in _LANES]), order])
+        builder.call(
+            permute, [shuffled(builder, words, words, [2 * at + half for at in _LANES]), order]
+        )
         for half in (0, 1)
     )
     places = [at + half * len(_LANES) for at in _LANES for half in (0, 1)]
-    return builder.bitcast(shuffled(low, high, places), lanes.type)
+    return builder.bitcast(shuffled(builder, low, high, places), lanes.type)

@@ -18,6 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from hitgrid.arrays import Array, Singles, Vectors
 from hitgrid.jit.avx2 import compress_by_table
 from hitgrid.jit.decorators import Function
+from hitgrid.jit.primitives import shuffled
 
 WIDTH = 8
 Lanes = Any
@@ -182,11 +183,7 @@ def _load_rows(_: Any, array: Any, start: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, stored = _rows_address(context, builder, signature, args)
         rows = builder.load(pointer, typ=stored, align=1)
-        places = ir.VectorType(cgutils.int32_t, WIDTH)
-        columns = [
-            builder.shuffle_vector(rows, rows, places([*range(axis, 3 * WIDTH, 3)]))
-            for axis in range(3)
-        ]
+        columns = [shuffled(builder, rows, rows, [*range(axis, 3 * WIDTH, 3)]) for axis in range(3)]
         return context.make_tuple(builder, signature.return_type, columns)
 
     return numba.types.UniTuple(_FLOATS, 3)(array, start), build
@@ -200,12 +197,10 @@ def vectors_at(array: Vectors, start: int) -> Lanes:
 
 def _store_rows(_: Any, array: Any, start: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def shuffled(a: Any, b: Any, places: list[int]) -> Any:
-            return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(places))(places))
-
         (x, y, z), both = cgutils.unpack_tuple(builder, args[2]), [*range(2 * WIDTH)]
         by_rows = [axis * WIDTH + lane for lane in range(WIDTH) for axis in range(3)]
-        rows = shuffled(shuffled(x, y, both), shuffled(z, z, both), by_rows)
+        xy, zz = shuffled(builder, x, y, both), shuffled(builder, z, z, both)
+        rows = shuffled(builder, xy, zz, by_rows)
         builder.store(rows, _rows_address(context, builder, signature, args)[0], align=1)
         return context.get_dummy_value()
 
@@ -275,8 +270,7 @@ def where(flags: Lanes, a: Lanes, b: Lanes) -> Lanes:
 
 def _exchanged(builder: Any, lanes: Any, distance: int) -> Any:
     """Each lane has the value of the one whose number differs from its own by these bits."""
-    places = ir.VectorType(cgutils.int32_t, WIDTH)([lane ^ distance for lane in range(WIDTH)])
-    return builder.shuffle_vector(lanes, lanes, places)
+    return shuffled(builder, lanes, lanes, [lane ^ distance for lane in range(WIDTH)])
 
 
 def _highest(_: Any, lanes: Any) -> Any:
@@ -306,8 +300,8 @@ def _rank(_: Any, flags: Any, lanes: Any) -> Any:
             others = _exchanged(builder, keys, distance)
             most = _call(builder, f"llvm.smax.v{WIDTH}i32", keys, others)
             least = _call(builder, f"llvm.smin.v{WIDTH}i32", keys, others)
-            places = words([lane + WIDTH * bool(lane & side) for lane in range(WIDTH)])
-            keys = builder.shuffle_vector(most, least, places)
+            places = [lane + WIDTH * bool(lane & side) for lane in range(WIDTH)]
+            keys = shuffled(builder, most, least, places)
         return builder.zext(keys, context.get_value_type(_INTEGERS))
 
     return _INTEGERS(flags, lanes), build

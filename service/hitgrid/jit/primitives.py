@@ -63,6 +63,11 @@ def c_function(name: str) -> Callable[..., int]:
     return _on_words(build)
 
 
+def shuffled(builder: Any, a: Any, b: Any, places: list[int]) -> Any:
+    """The code that picks lanes by their places in `a` and then `b`."""
+    return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, len(places))(places))
+
+
 def try_call(context: Any, builder: Any, routine: Any, types: Any, values: Any) -> tuple[Any, Any]:
     """The code that calls a routine, and gives its status and its result, raised or not."""
     routine.compile(tuple(types))

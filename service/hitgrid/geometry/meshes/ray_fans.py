@@ -36,7 +36,7 @@ from hitgrid.geometry.meshes.watertight import (
     time_inside,
     time_on_triangle,
 )
-from hitgrid.geometry.vectors import Basis, Vec, as_vec, dot
+from hitgrid.geometry.vectors import Basis, Vec, as_vec, dot, lesser_lanes
 from hitgrid.jit import (
     WIDTH,
     Lanes,
@@ -64,7 +64,7 @@ def cast_fan_at_mesh(
     model, stack, frame = model_at(address), new_stack(), ray_frame(directions)
     nodes, faces = nodes_in(model["nodes"]), faces_in(model["faces"])
     fan = fan_of(offset_in(model, start), directions, as_vec(model["half"]), slack, new_fan_table())
-    best, ranks = where(reaches < FARTHEST, reaches, FARTHEST), lane_numbers() | NO_RANK
+    best, ranks = lesser_lanes(reaches, FARTHEST), lane_numbers() | NO_RANK
     last, depth, opened, work = end_fan(fan, best), start_stack(stack), 0, 0
     while True:
         part, depth = pop(nodes, stack, depth, last)

@@ -32,7 +32,7 @@ from hitgrid.geometry.meshes.watertight import (
     sides_of,
     time_on_triangle,
 )
-from hitgrid.geometry.vectors import Basis, Vec, as_basis, as_vec, lesser, load, store
+from hitgrid.geometry.vectors import Basis, Vec, as_basis, as_vec, lesser, load, store, store_basis
 from hitgrid.jit import (
     WIDTH,
     inline,
@@ -83,9 +83,7 @@ _new_list, _new_tests = scratch(np.int64, AT_ONCE + 1), scratch(np.int64, AT_ONC
 def begin_walk(out_walk: Any, offset: Vec, direction: Vec, half: Vec, slack: float) -> None:
     """As `slabs_of`. It is not ready until `end_walk` has been called."""
     slabs, clock = slabs_of(offset, direction, half, slack)
-    store(out_walk["slabs"], 0, slabs[0])
-    store(out_walk["slabs"], 1, slabs[1])
-    store(out_walk["slabs"], 2, slabs[2])
+    store_basis(out_walk["slabs"], slabs)
     out_walk["clock"][0], out_walk["clock"][1] = clock
     out_walk["depth"] = start_stack(out_walk["stack"])
 
@@ -116,9 +114,7 @@ def begin_cast(
     model, frame, walk = model_at(address), ray_frame(direction), out_cast["walk"]
     store(out_cast["line"], 0, start)
     store(out_cast["line"], 1, direction)
-    store(out_cast["frame"], 0, frame[0])
-    store(out_cast["frame"], 1, frame[1])
-    store(out_cast["frame"], 2, frame[2])
+    store_basis(out_cast["frame"], frame)
     out_cast["slack"], out_cast["time"], out_cast["rank"] = slack, lesser(reach, FARTHEST), NO_RANK
     out_cast["model"], out_cast["part"] = address, ROOT
     begin_walk(walk, offset_in(model, start), direction, as_vec(model["half"]), slack)

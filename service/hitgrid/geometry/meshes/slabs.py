@@ -22,7 +22,9 @@ from hitgrid.geometry.vectors import (
     along,
     dot,
     greater,
+    greater_lanes,
     length,
+    lesser_lanes,
     max_abs,
     product,
     splat,
@@ -77,17 +79,6 @@ _FAN_RANGE = 1024  # times the size of a tree
 
 
 @inline
-def _most(a: Lanes, b: Lanes) -> Lanes:
-    """`greater`, for numbers or lanes."""
-    return where(b < a, a, b)
-
-
-@inline
-def _least(a: Lanes, b: Lanes) -> Lanes:
-    return where(a < b, a, b)
-
-
-@inline
 def _rate(speed: Lanes) -> Lanes:
     return 1.0 / where(abs(speed) < _SLOWEST, _SLOWEST, speed)
 
@@ -123,7 +114,7 @@ def suits_a_fan(offset: Vec, half: Vec) -> bool:
 def fan_of(offset: Vec, directions: Lanes, half: Vec, slack: float, out_table: Singles) -> Fan:
     """Like `slabs_of`. It is not ready until `end_fan` has been called."""
     x, y, z = directions
-    pace = highest(_most(_most(abs(x), abs(y)), abs(z)))
+    pace = highest(greater_lanes(greater_lanes(abs(x), abs(y)), abs(z)))
     x, y, z = _rate(x * (1.0 / pace)), _rate(y * (1.0 / pace)), _rate(z * (1.0 / pace))
     put_lanes(out_table, 0, x)
     put_lanes(out_table, WIDTH, y)
@@ -153,7 +144,7 @@ def end_fan(fan: Fan, reaches: Lanes) -> int:
 @inline
 def latest(clock: Clock, time: Lanes) -> Lanes:
     """A ray's time as its slabs count it, or a little later."""
-    return _least(_most((time * clock[0] - clock[1]) * _STRETCH, _TINY), _HUGE)
+    return lesser_lanes(greater_lanes((time * clock[0] - clock[1]) * _STRETCH, _TINY), _HUGE)
 
 
 @inline
@@ -193,9 +184,11 @@ def _walls(bounds: Singles, first: int, start: Vec) -> Lanes:
 def _crossing(lows: Lanes, highs: Lanes, rate: Vec, until: float) -> tuple[Lanes, Lanes]:
     """When a ray enters each box, and whether it does."""
     a, b = product(lows, rate), product(highs, rate)
-    enter = _most(_most(_least(a[0], b[0]), _least(a[1], b[1])), _most(_least(a[2], b[2]), 0.0))
-    leave = _least(_least(_most(a[0], b[0]), _most(a[1], b[1])), _most(a[2], b[2]))
-    return enter, enter <= _least(leave * _STRETCH, until)
+    x, y, z = lesser_lanes(a[0], b[0]), lesser_lanes(a[1], b[1]), lesser_lanes(a[2], b[2])
+    enter = greater_lanes(greater_lanes(x, y), greater_lanes(z, 0.0))
+    x, y, z = greater_lanes(a[0], b[0]), greater_lanes(a[1], b[1]), greater_lanes(a[2], b[2])
+    leave = lesser_lanes(lesser_lanes(x, y), z)
+    return enter, enter <= lesser_lanes(leave * _STRETCH, until)
 
 
 @inline
@@ -238,8 +231,8 @@ def open_node_to_fan(
         a, b = _facing_walls(bounds, 0, fan)
         c, d = _facing_walls(bounds, 1, fan)
         e, f = _facing_walls(bounds, 2, fan)
-        enter = _most(_most(a, c), _most(e, 0.0))
-        met = enter <= _least(_least(b, d), _least(f, table[4 * WIDTH]))
+        enter = greater_lanes(greater_lanes(a, c), greater_lanes(e, 0.0))
+        met = enter <= lesser_lanes(lesser_lanes(b, d), lesser_lanes(f, table[4 * WIDTH]))
         return _push(bounds, row, met, enter, stack, depth)
     return _open_to_each(bounds[:], row, fan.low, fan.high, table, stack, depth)
 
@@ -253,5 +246,5 @@ def _open_to_each(
     for ray in range(WIDTH):
         rate = table[ray], table[WIDTH + ray], table[2 * WIDTH + ray]
         enter, met = _crossing(lows, highs, rate, table[3 * WIDTH + ray])
-        first = where(met, _least(enter, first), first)
+        first = where(met, lesser_lanes(enter, first), first)
     return _push(bounds, row, first < math.inf, first, stack, depth)

@@ -16,8 +16,10 @@ from hitgrid.geometry.vectors import (
     apply_transposed,
     dot,
     greater,
+    greater_lanes,
     largest,
     lesser,
+    lesser_lanes,
     smallest,
     sub,
 )
@@ -96,8 +98,7 @@ def sides_of(seen: Basis, slack: float) -> tuple[Vec, float]:
 @inline
 def _extremes(sides: Vec) -> tuple[float, float]:
     a, b, c = sides
-    low, high = where(a < b, a, b), where(b < a, a, b)
-    return where(low < c, low, c), where(c < high, high, c)
+    return lesser_lanes(lesser_lanes(a, b), c), greater_lanes(greater_lanes(a, b), c)
 
 
 @inline

@@ -45,6 +45,7 @@ from hitgrid.geometry.vectors import (
     largest,
     length,
     lesser,
+    lesser_lanes,
     load,
     max_abs,
     neg,
@@ -286,8 +287,7 @@ def _fill(
         for row in range(top, bottom):
             y = float(row)
             a, b, c = _at(edges[0], xs, y), _at(edges[1], xs, y), _at(edges[2], xs, y)
-            least = where(a < b, a, b)
-            least = where(c < least, c, least)
+            least = lesser_lanes(c, lesser_lanes(a, b))
             may_hit, must_hit = -doubt <= least, doubt < least
             if not bits_of(may_hit):
                 continue

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from hitgrid.arrays import Slots
+from hitgrid.domains.candidates import NO_SLOTS
 from hitgrid.domains.fat_aabbs import bounding_boxes
 from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.grid import Grid
@@ -26,7 +27,7 @@ from hitgrid.schema.planning import Distance, Separation
 from hitgrid.world.queries.listing import first_by_id
 from hitgrid.world.queries.staging import Staged, fraction_of, workspace_for
 from hitgrid.world.state.state import State
-from hitgrid.world.state.view import NO_SLOTS, View
+from hitgrid.world.state.view import View
 
 _MOST_IF_BRIEF = 4096  # ids
 _FEW_ASKERS = 64

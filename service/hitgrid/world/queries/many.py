@@ -3,6 +3,7 @@
 import numpy as np
 
 from hitgrid.arrays import Integers, Vectors
+from hitgrid.domains.candidates import NO_SLOTS
 from hitgrid.domains.nearest_first import NO_TREES
 from hitgrid.domains.outlooks import Questions
 from hitgrid.domains.point_batches import Neighbours, Points, search_points
@@ -14,7 +15,7 @@ from hitgrid.world.queries.probes import hull_of, own_probe, row_of
 from hitgrid.world.queries.rows import Finds, Rows, reaches_of
 from hitgrid.world.state.fields import check_reach
 from hitgrid.world.state.state import State
-from hitgrid.world.state.view import NO_SLOTS, View
+from hitgrid.world.state.view import View
 
 _NOT_TURNED, _NOT_SCALED = np.array([[0.0, 0.0, 0.0, 1.0]]), np.ones((1, 3))
 _FINDS_A_ROW, _MOST_FINDS_A_CALL = 8, 1 << 16

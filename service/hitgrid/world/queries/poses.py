@@ -4,7 +4,7 @@ import numpy as np
 
 from hitgrid.arrays import Array, Slots
 from hitgrid.geometry.bodies import ROUND_SPHERE, Bodies, basis_at, body_at, local_bounds
-from hitgrid.geometry.vectors import ZERO, Basis, Vec, add, apply, load, store, stretch
+from hitgrid.geometry.vectors import ZERO, Basis, Vec, add, apply, load, store, store_basis, stretch
 from hitgrid.jit import inline, kernel
 from hitgrid.schema.replies import Poses, Volumes
 from hitgrid.schema.requests import PosesQuery
@@ -16,9 +16,7 @@ _SINGLE_ROUNDING = 1 + 1e-6  # radii are kept as float32, and may have been roun
 
 @inline
 def _store_affine(matrix: Array, basis: Basis, translation: Vec) -> None:
-    store(matrix, 0, basis[0])
-    store(matrix, 1, basis[1])
-    store(matrix, 2, basis[2])
+    store_basis(matrix, basis)
     store(matrix, 3, translation)
     matrix[3, 3] = 1
 

@@ -9,6 +9,7 @@ from hitgrid.arrays import Slots, Vectors
 from hitgrid.camera import PickRay, ray_through, screen_about
 from hitgrid.camera.pixels import Optics
 from hitgrid.camera.vectors import dot
+from hitgrid.domains.candidates import NO_SLOTS
 from hitgrid.domains.filters import QueryFilter
 from hitgrid.domains.gathering import near_probe
 from hitgrid.domains.grid import Grid
@@ -24,7 +25,7 @@ from hitgrid.world.queries.probes import placed_hull
 from hitgrid.world.queries.staging import Staged, fraction_of
 from hitgrid.world.queries.visibility import visible_among
 from hitgrid.world.state.state import State
-from hitgrid.world.state.view import NO_SLOTS, View
+from hitgrid.world.state.view import View
 
 _GRAIN = 1024  # objects
 _NO_EDGES = np.empty((0, 4))

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Array, Keys, Slots
+from hitgrid.domains.candidates import NO_SLOTS
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.intervals import STILL, Interval, Links, Stance, movers_among
 from hitgrid.domains.ways import grids_through
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.world.state.table import LOCAL_POSE, POSE, Table, assign
 from hitgrid.world.state.undo import Rows, Undo, merged
-from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
+from hitgrid.world.state.view import Columns, Moment, View
 
 _ONLY_FOR_PAIRS = {"static", "mask", "ignore", "tag"}
 SEEN = frozenset({*Bodies._fields, *Links._fields, "data"} - _ONLY_FOR_PAIRS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Array, Slots
-from hitgrid.domains.candidates import NO_PAIRS, Candidates
+from hitgrid.domains.candidates import NO_PAIRS, NO_SLOTS, Candidates
 from hitgrid.domains.filters import ANY_LAYER, NO_GROUP, QueryFilter
 from hitgrid.domains.grid import Grid
 from hitgrid.domains.index import Index
@@ -29,7 +29,7 @@ from hitgrid.world.state.ids import FREE, Ids
 from hitgrid.world.state.ignore_lists import IgnoreLists
 from hitgrid.world.state.table import Table
 from hitgrid.world.state.transaction import Transaction
-from hitgrid.world.state.view import NO_SLOTS, Columns, Moment, View
+from hitgrid.world.state.view import Columns, Moment, View
 
 _FIRST_SLOTS = 16
 _SMALL_CHANGE = 1024

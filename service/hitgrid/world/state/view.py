@@ -11,8 +11,6 @@ from hitgrid.domains.scene import Scene
 from hitgrid.geometry.bodies import Bodies
 from hitgrid.trials.posing import Trial
 
-NO_SLOTS = np.empty(0, np.int64)
-
 
 class Moment(NamedTuple):
     """What is kept of a tick beside its columns."""

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from hitgrid.arrays import Array, Doubles, Flags, Pairs, Slots, Vectors
+from hitgrid.domains.candidates import NO_SLOTS
 from hitgrid.geometry.arcs import Joints, find_backs, strays_of
 from hitgrid.geometry.bodies import MESH
 from hitgrid.geometry.meshes.manifolds import COLUMNS, TIME
@@ -24,7 +25,6 @@ from hitgrid.geometry.queries.time_of_impact import NO_SPINS, times_of_impact
 from hitgrid.jit import raised, zeros
 from hitgrid.schema.replies import Contacts
 from hitgrid.world.state.state import State
-from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.step.ordering import in_order
 from hitgrid.world.step.pairs import contacts_of
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitgrid.arrays import Addresses, Array, Slots
-from hitgrid.domains.candidates import NO_PAIRS
+from hitgrid.domains.candidates import NO_PAIRS, NO_SLOTS
 from hitgrid.geometry.bodies import NO_MODEL
 from hitgrid.geometry.models import HullModel, MeshModel
 from hitgrid.limits import MAX_ID
@@ -16,7 +16,6 @@ from hitgrid.world.state.persistent_maps import changes_between
 from hitgrid.world.state.redo import Copied, Drifted, Named, Paired, Redo, Wrote
 from hitgrid.world.state.state import State
 from hitgrid.world.state.table import OF_CHILDREN, UNTIL_THE_TICK
-from hitgrid.world.state.view import NO_SLOTS
 from hitgrid.world.stored import records
 from hitgrid.world.stored.meshes import record_of
 from hitgrid.world.stored.records import STORED_COLUMNS, STORED_TEXTS, pack, pack_shared, pack_slots
